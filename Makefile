@@ -1,0 +1,111 @@
+# Builds the filters into build/bin. `make help` lists the other targets.
+VERSION := 0.1.0
+ROOT := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))
+BUILD ?= build
+BIN := $(BUILD)/bin
+
+SHELL := bash
+.SHELLFLAGS := -e -o pipefail -c
+.DELETE_ON_ERROR:
+.SUFFIXES:
+.DEFAULT_GOAL := all
+
+# Libraries. Debian's serial OpenBLAS starts no thread pool, so it is taken where present.
+TARGET := $(shell $(CC) -dumpmachine)
+PKG_CONFIG ?= pkg-config
+SERIAL_BLAS := $(wildcard /usr/lib/$(TARGET)/openblas-serial/pkgconfig/openblas.pc)
+MSGPACK := $(shell $(PKG_CONFIG) --exists msgpack-c 2>/dev/null && echo msgpack-c || echo msgpack)
+MODULES := sndfile soxr kissfft-float $(MSGPACK) jansson libxxhash $(or $(SERIAL_BLAS),openblas)
+LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(MODULES) 2>/dev/null))
+LIBRARIES := $(shell $(PKG_CONFIG) --libs $(MODULES) 2>/dev/null) -lcsv -lm
+ifneq ($(SERIAL_BLAS),)
+LIBRARIES += -Wl,-rpath,/usr/lib/$(TARGET)/openblas-serial
+endif
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR)
+SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -DSEDPIPE_VERSION='"$(VERSION)"' -Ilib $(LIBRARY_FLAGS)
+COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) -pthread -fno-math-errno $(CPPFLAGS) $(CFLAGS) -MMD -MP
+AS_NEEDED := $(if $(findstring darwin,$(TARGET)),-dead_strip_dylibs,--as-needed)
+LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) -Wl,$(AS_NEEDED)
+
+# Each lib/kernel/*.simd.c is compiled once per instruction set; see lib/kernel/variant.h.
+VARIANTS := portable $(if $(findstring x86_64,$(TARGET)),avx2 avx512)
+FLAGS_avx2 := -mavx2 -mfma
+FLAGS_avx512 := $(FLAGS_avx2) -mavx512f -mavx512dq -mavx512bw -mavx512vl
+
+SIMD_SOURCES := $(wildcard lib/kernel/*.simd.c)
+LIB_SOURCES := $(filter-out $(SIMD_SOURCES),$(wildcard lib/*/*.c))
+LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o) \
+	$(foreach variant,$(VARIANTS),$(SIMD_SOURCES:%.simd.c=$(BUILD)/obj/%.$(variant).o))
+ARCHIVE := $(BUILD)/libsedpipe.a
+FILTERS := $(patsubst filters/%.c,$(BIN)/%,$(wildcard filters/*.c))
+
+.PHONY: all clean
+all: $(FILTERS) ## build the filters into build/bin
+
+clean: ## remove build/
+	rm -rf $(BUILD)
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
+define VARIANT_RULE
+$(BUILD)/obj/%.$(1).o: %.simd.c
+	@mkdir -p $$(@D)
+	$$(COMPILE) -DVARIANT=$(1) $$(FLAGS_$(1)) -ffp-contract=fast -c $$< -o $$@
+endef
+$(foreach variant,$(VARIANTS),$(eval $(call VARIANT_RULE,$(variant))))
+
+$(ARCHIVE): $(LIB_OBJECTS)
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(FILTERS): $(BIN)/%: $(BUILD)/obj/filters/%.o $(ARCHIVE)
+	@mkdir -p $(@D)
+	$(LINK) $^ $(LIBRARIES) -o $@
+
+# Tests. Those that need the reference data find it through SEDPIPE_SHARED, or say that they skip.
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
+UNIT_SUPPORT := $(filter-out %_test.c,$(wildcard tests/unit/*.c))
+
+$(UNIT_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o \
+		$(UNIT_SUPPORT:%.c=$(BUILD)/obj/%.o) $(ARCHIVE)
+	@mkdir -p $(@D)
+	$(LINK) $^ $(LIBRARIES) -lcmocka -o $@
+
+.PHONY: test test-unit test-cli
+test: test-unit test-cli ## run the unit and command-line tests
+
+test-unit: $(UNIT_TESTS)
+	@for test in $^; do $$test; done
+
+test-cli: $(FILTERS)
+	SEDPIPE_BIN='$(abspath $(BIN))' bats tests/cli
+
+# Lint. clang-tidy leaves a stamp per file, so that it runs under -j and only on what changed.
+C_FILES := $(wildcard filters/*.c lib/*/*.[ch] tests/*/*.[ch])
+TIDY_STAMPS := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+$(BUILD)/tidy/%.ok: % $(filter %.h,$(C_FILES)) .clang-tidy
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) -DVARIANT=portable 2>&1 | sed '/ generated\.$$/d'
+	@touch $@
+
+.PHONY: lint format
+lint: $(TIDY_STAMPS) ## run the linters and type checks
+	clang-format --dry-run --Werror $(C_FILES)
+	tests/layers.sh
+	shellcheck -x .ci/run $(wildcard tests/*.sh tests/*/*.sh tests/cli/*.ba* pipelines/*.sh pipelines/*.bash)
+	mandoc -Tlint -Wwarning man/*.[157]
+	ruff check tests
+	ruff format --check tests
+	mypy --strict --ignore-missing-imports --follow-imports=skip --cache-dir=$(BUILD)/mypy \
+		$(filter-out tests/peers/test_%,$(wildcard tests/peers/*.py))
+
+format:
+	clang-format -i $(C_FILES)
+
+include $(wildcard pipelines/*.mk)
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)

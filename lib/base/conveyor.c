@@ -1,0 +1,126 @@
+#include "base/conveyor.h"
+
+#include <pthread.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+struct Conveyor {
+    pthread_mutex_t lock;
+    pthread_cond_t job_ready, slot_free;
+    Task *work;
+    Deliver *deliver;
+    void *context;
+    int slots;
+    bool *worked;                          // [slots]
+    int64_t submitted, started, delivered; // job n lives in slot n % slots
+    bool delivering, closing, failed;
+    Error failure;
+    int worker_count, workers_numbered;
+    pthread_t workers[];
+};
+
+// This and run_next_job are called and return with the lock held.
+static void deliver_in_order(Conveyor *self) {
+    self->delivering = true;
+    for (int slot; self->worked[slot = (int)(self->delivered % self->slots)];) {
+        bool failed = self->failed;
+        pthread_mutex_unlock(&self->lock);
+        failed = failed || !self->deliver(self->context, slot, &self->failure);
+        pthread_mutex_lock(&self->lock);
+        self->failed = failed;
+        self->worked[slot] = false;
+        self->delivered++;
+        pthread_cond_signal(&self->slot_free);
+    }
+    self->delivering = false;
+}
+
+static void run_next_job(Conveyor *self, int thread) {
+    int slot = (int)(self->started++ % self->slots);
+    pthread_mutex_unlock(&self->lock);
+    self->work(self->context, slot, thread);
+    pthread_mutex_lock(&self->lock);
+    self->worked[slot] = true;
+    if (!self->delivering)
+        deliver_in_order(self);
+}
+
+static void *run_worker(void *argument) {
+    Conveyor *self = argument;
+    pthread_mutex_lock(&self->lock);
+    int thread = self->workers_numbered++;
+    while (self->started < self->submitted || !self->closing) {
+        if (self->started < self->submitted)
+            run_next_job(self, thread);
+        else
+            pthread_cond_wait(&self->job_ready, &self->lock);
+    }
+    pthread_mutex_unlock(&self->lock);
+    return NULL;
+}
+
+Conveyor *conveyor_create(int threads, int slots, Task *work, Deliver *deliver, void *context,
+                          Error *err) {
+    Conveyor *self = allocate(1, sizeof *self + (size_t)threads * sizeof(pthread_t), err);
+    if (!self)
+        return NULL;
+    *self = (Conveyor){.work = work, .deliver = deliver, .context = context, .slots = slots};
+    pthread_mutex_init(&self->lock, NULL);
+    pthread_cond_init(&self->job_ready, NULL);
+    pthread_cond_init(&self->slot_free, NULL);
+    bool ok = (self->worked = allocate((size_t)slots, sizeof(bool), err));
+    while (ok && threads > 1 && self->worker_count < threads) {
+        int code = pthread_create(&self->workers[self->worker_count], NULL, run_worker, self);
+        ok = !code || FAIL(err, "cannot start %d threads: %s", threads, strerror(code));
+        self->worker_count += ok;
+    }
+    if (ok)
+        return self;
+    conveyor_free(self);
+    return NULL;
+}
+
+static bool wait_until_at_most(Conveyor *self, int in_flight, Error *err) {
+    pthread_mutex_lock(&self->lock);
+    while (self->submitted - self->delivered > in_flight)
+        pthread_cond_wait(&self->slot_free, &self->lock);
+    bool failed = self->failed;
+    pthread_mutex_unlock(&self->lock);
+    if (failed)
+        *err = self->failure;
+    return !failed;
+}
+
+int conveyor_claim(Conveyor *self, Error *err) {
+    return wait_until_at_most(self, self->slots - 1, err) ? (int)(self->submitted % self->slots)
+                                                          : -1;
+}
+
+void conveyor_submit(Conveyor *self) {
+    pthread_mutex_lock(&self->lock);
+    self->submitted++;
+    if (self->worker_count)
+        pthread_cond_signal(&self->job_ready);
+    else
+        run_next_job(self, 0);
+    pthread_mutex_unlock(&self->lock);
+}
+
+bool conveyor_drain(Conveyor *self, Error *err) {
+    return wait_until_at_most(self, 0, err);
+}
+
+void conveyor_free(Conveyor *self) {
+    if (!self)
+        return;
+    pthread_mutex_lock(&self->lock);
+    self->closing = true;
+    pthread_cond_broadcast(&self->job_ready);
+    pthread_mutex_unlock(&self->lock);
+    for (int i = 0; i < self->worker_count; i++)
+        pthread_join(self->workers[i], NULL);
+    free(self->worked);
+    free(self);
+}

@@ -1,0 +1,21 @@
+// Parallel loops on threads that sleep between them.
+#pragma once
+
+#include "base/error.h"
+
+typedef struct Pool Pool;
+
+// `thread` is below pool_threads(), for picking scratch memory.
+typedef void Task(void *context, int index, int thread);
+
+// The cores that this process may run on.
+int usable_cores(void);
+
+// The caller counts as one of the threads.
+Pool *pool_create(int threads, Error *err);
+void pool_free(Pool *pool);
+
+// A NULL pool is one thread.
+int pool_threads(const Pool *pool);
+// Calls `task` for each index below `count` and waits for all. Not re-entrant.
+void pool_run(Pool *pool, int count, Task *task, void *context);

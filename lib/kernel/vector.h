@@ -1,0 +1,71 @@
+// The widest float vector of the instruction set being compiled for. For *.simd.c files only.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#if defined(__AVX512F__)
+#define LANES 16
+#define REGISTERS 32
+#elif defined(__AVX2__)
+#define LANES 8
+#define REGISTERS 16
+#elif defined(__aarch64__)
+#define LANES 4
+#define REGISTERS 32
+#else
+#define LANES 4
+#define REGISTERS 16
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 16")
+
+typedef float Vec __attribute__((vector_size(4 * LANES)));
+typedef int32_t IntVec __attribute__((vector_size(4 * LANES)));
+typedef uint32_t BitsVec __attribute__((vector_size(4 * LANES)));
+typedef Vec UnalignedVec __attribute__((aligned(4)));
+
+INLINE Vec load(const float *from) {
+    return *(const UnalignedVec *)from;
+}
+
+INLINE void store(float *to, Vec value) {
+    *(UnalignedVec *)to = value;
+}
+
+INLINE Vec splat(float value) {
+    return value - (Vec){0};
+}
+
+// `mask` comes from a comparison.
+INLINE Vec choose(IntVec mask, Vec yes, Vec no) {
+    return (Vec)((mask & (IntVec)yes) | (~mask & (IntVec)no));
+}
+
+// Compilers do not find the x86 instructions by themselves. Both give `b` if either is NaN.
+#if defined(__AVX512F__)
+#include <immintrin.h>
+#define lesser _mm512_min_ps
+#define greater _mm512_max_ps
+#elif defined(__AVX2__)
+#include <immintrin.h>
+#define lesser _mm256_min_ps
+#define greater _mm256_max_ps
+#else
+INLINE Vec lesser(Vec a, Vec b) {
+    return choose(a < b, a, b);
+}
+
+INLINE Vec greater(Vec a, Vec b) {
+    return choose(a > b, a, b);
+}
+#endif
+
+INLINE float lane_sum(Vec value) {
+    float sum = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        sum += value[lane];
+    return sum;
+}

@@ -1,0 +1,19 @@
+// Reads files, or stdin, as one checked stream: a header, whole clips, one end record.
+// Concatenated streams must have matching headers, and their failure counts add up.
+#pragma once
+
+#include "stream/record.h"
+
+typedef struct StreamReader StreamReader;
+
+// No paths means stdin. Reads the first header, which must be of `kind` unless that is KIND_ANY.
+StreamReader *stream_open(char *const *paths, int path_count, int kind, Error *err);
+void stream_close(StreamReader *reader);
+
+const Header *stream_header(const StreamReader *reader);
+// The file being read, for messages.
+const char *stream_path(const StreamReader *reader);
+
+// The record is valid until the next call, with aligned and finite values. RECORD_END comes once,
+// last. A cut stream, records out of order and a repeated clip name are errors that name the file.
+bool stream_read(StreamReader *reader, Record *record, Error *err);

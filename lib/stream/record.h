@@ -1,0 +1,88 @@
+// The records of a stream; see sedpipe-stream(5).
+#pragma once
+
+#include <stdint.h>
+
+#include "base/names.h"
+#include "stream/frontend.h"
+#include "stream/profile.h"
+
+enum { MAX_CLASSES = 4096, MAX_WIDTH = 65536 };
+
+#define KIND_CHOICES "audio|log-mel|posterior|embedding"
+enum { KIND_AUDIO, KIND_LOGMEL, KIND_POSTERIOR, KIND_EMBEDDING, KIND_ANY = -1 };
+
+// Keys that this version does not know, still packed, for a stage to pass along.
+typedef struct {
+    const char *bytes;
+    size_t size;
+    int count; // of key-value pairs
+} Extras;
+
+typedef struct {
+    int kind;      // KIND_*
+    int width;     // floats per frame
+    int hop, rate; // frame i starts at i * hop / rate seconds
+    bool live;
+    bool has_front_end;
+    FrontEnd front_end;
+    Names classes;       // a posterior stream's columns; elsewhere, those that labels may use
+    Decision *decisions; // per class, for the scores as they are now; may be NULL
+    Profiles profiles;   // the model's, for posterior-smooth to choose from
+    Extras extras;
+} Header;
+
+#define DOMAIN_CHOICES "unknown|synthetic|real"
+enum { DOMAIN_UNKNOWN, DOMAIN_SYNTHETIC, DOMAIN_REAL };
+
+typedef struct {
+    double onset, offset;
+    const char *label;
+} ClipEvent;
+
+// An empty list that is present says that nothing happens; an absent one says nothing.
+typedef struct {
+    const char *name;
+    bool has_start_time;
+    double start_time; // seconds since 1970-01-01T00:00:00 on the recorder's clock
+    bool has_index;
+    int64_t index; // position in an endless seeded source
+    bool has_events;
+    const ClipEvent *events;
+    int event_count;
+    bool has_tags;
+    const char *const *tags;
+    int tag_count;
+    int domain; // DOMAIN_*
+} ClipStart;
+
+typedef enum {
+    RECORD_CLIP_START,
+    RECORD_TAGS, // covers the frames up to the next tags record or the clip's end
+    RECORD_FRAMES,
+    RECORD_CLIP_END,
+    RECORD_OTHER, // of a type that this version does not know: all of it is in `extras`
+    RECORD_END,
+} RecordType;
+
+// A record borrows its strings and values.
+typedef struct {
+    RecordType type;
+    ClipStart clip;      // RECORD_CLIP_START
+    const float *values; // RECORD_TAGS [width]; RECORD_FRAMES [frame_count][width]
+    int frame_count;
+    double duration; // RECORD_CLIP_END: seconds of source audio
+    bool whole;      // RECORD_CLIP_END: the input was read to its end
+    int64_t failed;  // RECORD_END: inputs that failed, here or upstream
+    Extras extras;
+} Record;
+
+// Deep copies, for a stage that holds a record or a header past the next read.
+bool header_copy(Header *to, const Header *from, Error *err);
+void header_free(Header *header);
+// One allocation, released with free().
+Record *record_clone(const Record *record, int width, Error *err);
+
+static inline double frame_time(const Header *header, int64_t frame) {
+    return (double)(frame * header->hop) / header->rate;
+}
