@@ -8,6 +8,12 @@
 #include "stream/profile.h"
 
 enum { MAX_NODES = 128, MAX_RANK = 4, NODE_NAME_SIZE = 32, CHANNEL_MULTIPLE = 16 };
+enum {
+    MAX_NODE_WIDTH = 4096,      // also the most classes
+    MAX_MODEL_WINDOW = 1 << 16, // input frames
+    MAX_NODE_OUTPUT = 1 << 26,  // a convolution's values per window, before pooling
+    MAX_MODEL_VALUES = 1 << 27,
+};
 
 #define OP_CHOICES "input|conv|gru|dense|dropout|reverse_gradient"
 enum {
@@ -120,10 +126,18 @@ typedef struct {
     size_t trained_count, value_count;
 } Model;
 
-// Checks the architecture against the front end and classes, and allocates zeroed values.
+// No nodes, outputs or classes yet.
+Model *model_empty(Error *err);
+// Checks the architecture against the front end and classes, and allocates zeroed values in place
+// of any earlier ones.
 bool model_lay_out(Model *model, Error *err);
 Model *model_clone(const Model *model, Error *err);
+// A copy without the training-only nodes.
+Model *model_for_inference(const Model *model, Error *err);
 void model_free(Model *model);
+
+// The index of the node called `name`, or -1.
+int model_find_node(const Model *model, const char *name);
 
 // `name` is a path, else is looked up in $SEDPIPE_MODELS, then among the shipped models.
 Model *model_load(const char *name, Error *err);
