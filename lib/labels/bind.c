@@ -1,0 +1,97 @@
+#include "labels/match.h"
+
+#include "base/memory.h"
+
+int compare_events(const void *left, const void *right) {
+    const Event *a = left, *b = right;
+    if (a->clip != b->clip)
+        return a->clip - b->clip;
+    if (a->label != b->label)
+        return a->label - b->label;
+    if (a->onset != b->onset)
+        return a->onset < b->onset ? -1 : 1;
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+static int *match_classes(const Labels *labels, const Names *classes, Error *err) {
+    const Names *names = &labels->classes.names;
+    int *class_of = allocate(names->count, sizeof *class_of, err);
+    for (int i = 0; class_of && i < names->count; i++) {
+        if ((class_of[i] = class_find(classes, names->items[i])) >= 0)
+            continue;
+        error_set(err, "class \"%s\" matches none of the %d known", names->items[i],
+                  classes->count);
+        labels_blame(labels, &labels->classes, i, err);
+        free(class_of);
+        return NULL;
+    }
+    return class_of;
+}
+
+static bool mark_named(const Labels *labels, const int *clip_of, bool allow_missing,
+                       ClipLabels *bound, Error *err) {
+    const Names *names = &labels->clips.names;
+    int first_missing = 0;
+    for (int i = 0; i < names->count; i++) {
+        if (clip_of[i] >= 0)
+            bound->named[clip_of[i]] = true;
+        else if (bound->missing++ == 0)
+            first_missing = i;
+    }
+    if (allow_missing || !bound->missing)
+        return true;
+    error_set(err, "%s matches no clip (%d of %d names do not; --allow-missing skips them)",
+              names->items[first_missing], bound->missing, names->count);
+    return labels_blame(labels, &labels->clips, first_missing, err);
+}
+
+static void sort_if_needed(Event *events, size_t count) {
+    size_t sorted = 1;
+    while (sorted < count && compare_events(&events[sorted - 1], &events[sorted]) <= 0)
+        sorted++;
+    if (sorted < count)
+        qsort(events, count, sizeof *events, compare_events);
+}
+
+// A counting sort by clip, in which first[clip + 1] moves from the clip's start to its end.
+static void place_events(const Labels *labels, const int *clip_of, const int *class_of,
+                         int clip_count, ClipLabels *bound) {
+    for (size_t i = 0; i < labels->count; i++)
+        if (clip_of[labels->events[i].clip] >= 0)
+            bound->first[clip_of[labels->events[i].clip] + 2]++;
+    for (int clip = 0; clip < clip_count; clip++)
+        bound->first[clip + 2] += bound->first[clip + 1];
+    for (size_t i = 0; i < labels->count; i++) {
+        Event event = labels->events[i];
+        event.clip = clip_of[event.clip];
+        event.label = class_of[event.label];
+        if (event.clip >= 0)
+            bound->events[bound->first[event.clip + 1]++] = event;
+    }
+    for (int clip = 0; clip < clip_count; clip++)
+        sort_if_needed(bound->events + bound->first[clip],
+                       bound->first[clip + 1] - bound->first[clip]);
+}
+
+bool labels_bind(const Labels *labels, const Names *clips, const Names *classes, bool allow_missing,
+                 ClipLabels *bound, Error *err) {
+    *bound = (ClipLabels){0};
+    int *clip_of = labels_match_clips(labels, clips, err);
+    int *class_of = clip_of ? match_classes(labels, classes, err) : NULL;
+    bool ok = class_of && (bound->events = allocate(labels->count, sizeof(Event), err)) &&
+              (bound->first = allocate(clips->count + 2, sizeof(size_t), err)) &&
+              (bound->named = allocate(clips->count, sizeof(bool), err)) &&
+              mark_named(labels, clip_of, allow_missing, bound, err);
+    if (ok)
+        place_events(labels, clip_of, class_of, clips->count, bound);
+    free(clip_of);
+    free(class_of);
+    return ok;
+}
+
+void clip_labels_free(ClipLabels *bound) {
+    free(bound->events);
+    free(bound->first);
+    free(bound->named);
+    *bound = (ClipLabels){0};
+}

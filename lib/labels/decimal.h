@@ -1,0 +1,7 @@
+// Numbers in tables, which come by the million and with either decimal mark.
+#pragma once
+
+#include "base/error.h"
+
+// Gives what parse_real gives. *mark is the text's '.' or ',', or 0.
+bool decimal_parse(const char *text, double min, double max, double *value, char *mark, Error *err);
