@@ -1,0 +1,307 @@
+"""Times our filters beside their peers, and prints one table. Run it to run every bench_*.py.
+
+A benchmark looks like this:
+
+    def peer(folder: Path, cores: int) -> harness.Work:
+        import torchaudio                # in a process of its own; not timed
+        return lambda: ...               # timed
+
+    bench = harness.Bench()
+    for cores in bench.core_counts:
+        if bench.wants("wav2mel, 400 clips", cores):
+            folder = harness.recordings(bench.scaled(400), seconds=10)
+            bench.compare("wav2mel, 400 clips", cores,
+                          ours=harness.Command(f"wav2mel {folder}"),
+                          peers={"torchaudio": partial(peer, folder, cores)},
+                          per=bench.scaled(400))
+
+All contenders of a row are pinned to the same cores and warmed up. They then take turns, and
+the best time of each counts. A peer's process is stopped between its turns, so that its
+spinning threads slow no other. Import heavy libraries inside the peer's function: the peer is a
+fork of this process, whose memory would count as its own and whose threads would not survive.
+"""
+
+import argparse
+import ctypes
+import multiprocessing
+import os
+import platform
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from importlib import metadata
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+REPO = Path(__file__).resolve().parents[2]
+BIN = Path(os.environ.get("SEDPIPE_BIN", REPO / "build/bin")).resolve()
+FOLDER = Path(os.path.relpath(BIN.parent / "bench"))  # generated inputs, kept between runs
+RESULTS = FOLDER / "results.tsv"
+CORES = sorted(os.sched_getaffinity(0))
+COLUMNS = {
+    "row": -46,
+    "cores": 5,
+    "ours ms": 9,
+    "MB": 5,
+    "peer": -26,
+    "peer ms": 9,
+    "peer MB": 7,
+    "ratio": 7,
+}  # widths; negative aligns left
+
+# One timed run. If it returns a float, those seconds count in place of the clock's.
+Work = Callable[[], object]
+Setup = Callable[[], Work]
+
+
+@dataclass
+class Command:
+    """A shell command, timed from its start, with stdout discarded and the filters on PATH.
+
+    The time of `less`, if given, is taken off: that leaves start-up out of a training step.
+    """
+
+    text: str
+    less: str = ""
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+
+def shell(text: str, environment: Mapping[str, str] | None = None, under: str = "") -> float:
+    """Runs a command and returns its seconds. Only one that needs a shell pays for one."""
+    words = shlex.split(text)
+    if re.search(r"[|<>;&*$]", text) or "=" in words[0]:
+        words = ["bash", "-e", "-o", "pipefail", "-c", text]
+    variables = {**os.environ, "PATH": f"{BIN}:{os.environ['PATH']}", **(environment or {})}
+    start = time.perf_counter()
+    subprocess.run(shlex.split(under) + words, env=variables, stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - start
+
+
+class CommandRunner:
+    def __init__(self, command: Command) -> None:
+        self.command = command
+        report = FOLDER / f"memory-{os.getpid()}"
+        # A child of Python inherits Python's peak; a child of time(1) does not.
+        shell(command.text, command.environment, under=f"time -f %M -o {shlex.quote(str(report))}")
+        self.megabytes = int(report.read_text()) / 1024
+        report.unlink()
+        self.whole = self.part = float("inf")
+
+    def run(self) -> float:
+        command = self.command
+        self.whole = min(self.whole, shell(command.text, command.environment))
+        self.part = min(self.part, shell(command.less, command.environment) if command.less else 0)
+        return self.whole - self.part
+
+    def close(self) -> None:
+        pass
+
+
+def serve(setup: Setup, parent: Connection) -> None:
+    work = setup()
+    while True:
+        start = time.perf_counter()
+        result = work()
+        seconds = result if isinstance(result, float) else time.perf_counter() - start
+        peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
+        parent.send((seconds, int(peak) / 1024))
+        parent.recv()
+
+
+class PeerRunner:
+    def __init__(self, setup: Setup) -> None:
+        context = multiprocessing.get_context("fork")
+        self.connection, theirs = context.Pipe()
+        self.process = context.Process(target=serve, args=(setup, theirs))
+        self.process.start()
+        theirs.close()
+        self.best = float("inf")
+        self.collect()  # the first run, which is the warm-up unless it turns out the best
+
+    def signal(self, number: int) -> None:
+        assert self.process.pid
+        os.kill(self.process.pid, number)
+
+    def collect(self) -> float:
+        seconds, self.megabytes = self.connection.recv()
+        self.signal(signal.SIGSTOP)
+        self.best = min(self.best, seconds)
+        return self.best
+
+    def run(self) -> float:
+        self.signal(signal.SIGCONT)
+        self.connection.send(None)
+        return self.collect()
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.join()
+
+
+def print_row(cells: list[str]) -> None:
+    padded = (
+        cell.ljust(-width) if width < 0 else cell.rjust(width)
+        for cell, width in zip(cells, COLUMNS.values(), strict=True)
+    )
+    print("  ".join(padded), flush=True)
+    with RESULTS.open("a") as results:
+        print(*cells, sep="\t", file=results)
+
+
+def milliseconds(seconds: float) -> str:
+    return f"{seconds * 1000:.{0 if seconds >= 1 else 2 if seconds >= 0.001 else 3}f}"
+
+
+class Bench:
+    """The rows that the command line selects."""
+
+    def __init__(self) -> None:
+        parser = argparse.ArgumentParser(description="Times sedpipe beside its peers.")
+        parser.add_argument("rows", nargs="?", default="", help="a regular expression")
+        parser.add_argument("--quick", action="store_true", help="a tenth of the input, one turn")
+        parser.add_argument("--cores", type=int, choices=range(1, len(CORES) + 1))
+        arguments = parser.parse_args()
+        self.rows: str = arguments.rows
+        self.quick: bool = arguments.quick
+        self.core_counts = [arguments.cores] if arguments.cores else sorted({1, len(CORES)})
+        FOLDER.mkdir(parents=True, exist_ok=True)
+        # A preset core type would halve OpenBLAS's speed, ours and the peers' alike.
+        presets = [name for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE") if name in os.environ]
+        if presets:
+            kept = {name: value for name, value in os.environ.items() if name not in presets}
+            os.execve(sys.executable, sys.orig_argv, kept)
+
+    def wants(self, name: str, cores: int | None = None) -> bool:
+        chosen = cores is None or cores in self.core_counts
+        return chosen and re.search(self.rows, name) is not None
+
+    def scaled(self, amount: int) -> int:
+        """A count of clips or seconds: a tenth of it in a quick run."""
+        return max(1, amount // 10) if self.quick else amount
+
+    def compare(
+        self,
+        name: str,
+        cores: int,
+        ours: Command | Mapping[str, Command],
+        peers: Mapping[str, Command | Setup],
+        per: float = 1,
+        seconds: float = 3,
+    ) -> None:
+        """Prints a line per peer, and per entry if `ours` names several commands.
+
+        Times are divided by `per`. Turns go on for about `seconds`; there is always one.
+        """
+        if not self.wants(name, cores):
+            return
+        labelled = {"": ours} if isinstance(ours, Command) else ours
+        runners: list[CommandRunner | PeerRunner] = []
+        os.sched_setaffinity(0, CORES[:cores])
+        try:
+            for each in [*labelled.values(), *peers.values()]:
+                runners.append(
+                    CommandRunner(each) if isinstance(each, Command) else PeerRunner(each)
+                )
+            deadline = time.monotonic() + seconds / (10 if self.quick else 1)
+            best = [runner.run() / per for runner in runners]
+            while time.monotonic() < deadline:
+                best = [runner.run() / per for runner in runners]
+        finally:
+            os.sched_setaffinity(0, CORES)
+            for runner in runners:
+                runner.close()
+
+        cells = [
+            [milliseconds(t), f"{r.megabytes:.0f}"] for t, r in zip(best, runners, strict=True)
+        ]
+        for mine, label in enumerate(labelled):
+            start = [f"{name}, {label}" if label else name, str(cores), *cells[mine]]
+            for theirs, peer in enumerate(peers, len(labelled)):
+                print_row([*start, peer, *cells[theirs], f"{best[theirs] / best[mine]:.2f}x"])
+            if not peers:
+                print_row([*start, "", "", "", ""])
+
+
+def generated(name: str, make: Callable[[Path], object]) -> Path:
+    """A file or folder of the benchmarks' inputs. If it is missing, `make` writes it, in a fork."""
+    path = FOLDER / name
+    if not path.exists():
+        partial = FOLDER / "partial" / name
+        shutil.rmtree(partial.parent, ignore_errors=True)
+        partial.parent.mkdir(parents=True)
+        process = multiprocessing.get_context("fork").Process(target=make, args=(partial,))
+        process.start()
+        process.join()
+        if process.exitcode:
+            raise RuntimeError(f"could not make {path}")
+        partial.rename(path)
+    return path
+
+
+def recordings(
+    count: int, seconds: float, rate: int = 16000, channels: int = 1, extension: str = "wav"
+) -> Path:
+    """A folder of seeded recordings: noise, with a tone that comes and goes."""
+
+    def make(folder: Path) -> None:
+        import numpy as np
+        import soundfile
+
+        folder.mkdir()
+        random = np.random.default_rng(count)
+        samples = round(seconds * rate)
+        for clip in range(count):
+            with soundfile.SoundFile(folder / f"{clip:05}.{extension}", "w", rate, channels) as out:
+                for start in range(0, samples, rate):
+                    length = min(rate, samples - start)
+                    phase = np.arange(length, dtype="f") * (random.uniform(600, 20000) / rate)
+                    tone = np.sin(phase)[:, None] * random.choice([0, 0.05, 0.4])
+                    out.write(tone + random.uniform(-0.02, 0.02, (length, channels)))
+
+    return generated(f"{count}x{seconds:g}s-{rate}Hz-{channels}ch-{extension}", make)
+
+
+def blas_in_use() -> str:
+    linked = subprocess.run(["ldd", BIN / "crnn-fwd"], capture_output=True, text=True).stdout
+    for path in re.findall(r"=> (\S*libopenblas\S*)", linked):
+        library = ctypes.CDLL(path)
+        library.openblas_get_config.restype = ctypes.c_char_p
+        library.openblas_get_corename.restype = ctypes.c_char_p
+        version = b" ".join(library.openblas_get_config().split()[:2])
+        return f"{version.decode()} ({library.openblas_get_corename().decode()})"
+    return "no OpenBLAS"
+
+
+def print_heading() -> None:
+    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    print(f"{(processor or [platform.machine()])[0]}, {len(CORES)} cores, {blas_in_use()}")
+    wanted = re.findall(r"^[\w-]+", (REPO / "tests/peers/requirements.txt").read_text(), re.M)
+    versions = [
+        f"{name} {found.version}" for name in wanted for found in metadata.distributions(name=name)
+    ]
+    print(f"Python {platform.python_version()}", *versions, sep=", ")
+    print("Best times, per clip where a row has many. A ratio below 1 is a row that we lose.")
+    print("Our time includes starting the process; a peer's does not, unless the row says so.")
+    print("MB is the peak of the largest process.\n")
+    RESULTS.unlink(missing_ok=True)
+    print_row(list(COLUMNS))
+
+
+def main() -> int:
+    Bench()
+    print_heading()
+    scripts = sorted(Path(__file__).parent.glob("bench_*.py"))
+    failed = [s.name for s in scripts if subprocess.call([sys.executable, s, *sys.argv[1:]])]
+    if failed:
+        print("failed:", *failed, file=sys.stderr)
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
