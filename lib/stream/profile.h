@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 
+enum { MAX_PROFILES = 64, MAX_SMOOTHING_SECONDS = 3600, MAX_SCORE = 1000000 };
+
 #define SMOOTH_CHOICES "none|median|boxes|whole"
 enum { SMOOTH_NONE, SMOOTH_MEDIAN, SMOOTH_BOXES, SMOOTH_WHOLE };
 
@@ -45,6 +47,8 @@ typedef struct {
 
 // No smoothing, threshold 0.5.
 ClassSettings class_settings_default(void);
+// The release may not be above the threshold.
+bool decision_check(const Decision *decision, Error *err);
 
 const Profile *profiles_find(const Profiles *profiles, const char *name);
 // Copies the settings in, replacing any profile of that name.

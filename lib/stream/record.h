@@ -7,7 +7,7 @@
 #include "stream/frontend.h"
 #include "stream/profile.h"
 
-enum { MAX_CLASSES = 4096, MAX_WIDTH = 65536 };
+enum { MAX_CLASSES = 4096, MAX_WIDTH = 65536, MAX_HOP = 1 << 24, MAX_FRAME_CLOCK = 1 << 24 };
 
 #define KIND_CHOICES "audio|log-mel|posterior|embedding"
 enum { KIND_AUDIO, KIND_LOGMEL, KIND_POSTERIOR, KIND_EMBEDDING, KIND_ANY = -1 };
@@ -82,6 +82,11 @@ bool header_copy(Header *to, const Header *from, Error *err);
 void header_free(Header *header);
 // One allocation, released with free().
 Record *record_clone(const Record *record, int width, Error *err);
+
+static inline size_t record_value_count(const Record *record, int width) {
+    int rows = record->type == RECORD_FRAMES ? record->frame_count : record->type == RECORD_TAGS;
+    return (size_t)rows * width;
+}
 
 static inline double frame_time(const Header *header, int64_t frame) {
     return (double)(frame * header->hop) / header->rate;

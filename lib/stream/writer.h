@@ -1,11 +1,14 @@
-// Writes a stream. Output is flushed after each clip, and after each record of a live stream.
+// Writes a stream. Only a clip's start and tags wait for what follows, and in a live stream
+// nothing.
 #pragma once
 
 #include "stream/record.h"
 
 typedef struct StreamWriter StreamWriter;
 
-// Writes the header. A terminal is refused with a hint.
+// Refuses a terminal with a hint. stream_create does too; this is for before any work is done.
+bool stream_check_output(int fd, Error *err);
+// Writes the header.
 StreamWriter *stream_create(int fd, const Header *header, Error *err);
 // Any number of frames may be given at once. RECORD_END completes the stream.
 bool stream_write(StreamWriter *writer, const Record *record, Error *err);

@@ -1,0 +1,20 @@
+// The msgpack form of front ends and profiles, which streams and models share.
+#pragma once
+
+#include "stream/fields.h"
+#include "stream/frontend.h"
+#include "stream/profile.h"
+
+extern const Field FRONT_END_FIELDS[], SMOOTHING_FIELDS[], DECISION_FIELDS[];
+
+void pack_frontend(Packer *packer, const char *key, const FrontEnd *front_end);
+bool get_frontend(const Value *map, const char *key, FrontEnd *front_end, Error *err);
+
+void pack_profiles(Packer *packer, const char *key, const Profiles *profiles, int class_count);
+// Adds to `profiles`, which the caller frees even after a failure.
+bool get_profiles(const Value *map, const char *key, int class_count, Profiles *profiles,
+                  Error *err);
+
+void pack_decisions(Packer *packer, const char *key, const Decision *decisions, int class_count);
+bool get_decisions(const Value *map, const char *key, int class_count, Decision *decisions,
+                   Error *err);

@@ -1,0 +1,99 @@
+#include "stream/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "stream/pipe.h"
+
+enum { READ_BYTES = 256 << 10, GRACE_SECONDS = 2 };
+
+// Takes what is there, without waiting for more. The count of new bytes; 0 at the end, or -1.
+static ssize_t fill(Source *source, Error *err) {
+    if (source->start) {
+        memmove(source->bytes, source->bytes + source->start, source->end - source->start);
+        source->position += (int64_t)source->start;
+        source->end -= source->start;
+        source->start = 0;
+    }
+    if (!RESERVE(source->bytes, source->capacity, source->end + READ_BYTES, err))
+        return -1;
+    for (bool wait = source->patient;; wait = true) {
+        if (wait && !pipe_wait(source->fd, GRACE_SECONDS))
+            return 0;
+        ssize_t got = read(source->fd, source->bytes + source->end, READ_BYTES);
+        if (got >= 0) {
+            source->end += (size_t)got;
+            return got;
+        }
+        if (errno != EINTR && errno != EAGAIN) {
+            error_set(err, "%s", strerror(errno));
+            return -1;
+        }
+    }
+}
+
+static bool looks_like_audio(const char *bytes, size_t size) {
+    static const char *const MAGICS[] = {"RIFF", "RIFX", "RF64", "riff", "fLaC",     "OggS",
+                                         "FORM", "caff", ".snd", "ID3",  "\xff\xfb", "\xff\xf3"};
+    for (size_t i = 0; i < COUNT_OF(MAGICS); i++)
+        if (size >= strlen(MAGICS[i]) && memcmp(bytes, MAGICS[i], strlen(MAGICS[i])) == 0)
+            return true;
+    return false;
+}
+
+static bool check_start(const char *bytes, size_t size, Error *err) {
+    unsigned char first = (unsigned char)*bytes;
+    if ((first & 0xf0) == 0x80 || first == 0xde || first == 0xdf) // a map
+        return true;
+    if (looks_like_audio(bytes, size))
+        return FAIL(err, "audio, not a sedpipe stream: pass it through wav2mel first");
+    if (!memchr(bytes, '\0', size) && memchr(bytes, '\n', size))
+        return FAIL(err, "text, not a sedpipe stream: txt2frames converts tables of frames");
+    return FAIL(err, "not a sedpipe stream");
+}
+
+bool source_open(Source *source, const char *path, Error *err) {
+    *source = (Source){.fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY)};
+    struct stat info;
+    if (source->fd < 0 || fstat(source->fd, &info) != 0)
+        return FAIL(err, "%s", strerror(errno));
+    if (isatty(source->fd))
+        return FAIL(err, "a terminal, not a stream: name a file, or pipe a stream in");
+    source->is_file = S_ISREG(info.st_mode);
+    pipe_enlarge(source->fd);
+    ssize_t got = fill(source, err);
+    if (got == 0)
+        return FAIL(err, source->is_file ? "empty, not a sedpipe stream"
+                                         : "empty: the stage before wrote no stream");
+    return got > 0 && check_start(source->bytes, source->end, err);
+}
+
+SourceResult source_next(Source *source, Document *document, Error *err) {
+    for (Scan scan = {0};;) {
+        const char *bytes = source->bytes + source->start;
+        size_t size = source->end - source->start;
+        ScanResult result = scan_value(&scan, bytes, size, MAX_RECORD_BYTES, err);
+        if (result == SCAN_REFUSED) {
+            error_prefix(err, "record at byte %lld",
+                         (long long)source->position + (long long)source->start);
+            return SOURCE_FAILED;
+        }
+        if (result == SCAN_WHOLE) {
+            source->start += scan.size;
+            return document_parse(document, bytes, scan.size, err) ? SOURCE_VALUE : SOURCE_FAILED;
+        }
+        ssize_t got = fill(source, err);
+        if (got <= 0)
+            return got < 0 ? SOURCE_FAILED : size ? SOURCE_CUT : SOURCE_END;
+    }
+}
+
+void source_close(Source *source) {
+    if (source->fd >= 0)
+        close(source->fd);
+    free(source->bytes);
+    *source = (Source){.fd = -1};
+}
