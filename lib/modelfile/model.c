@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "stream/unpack.h"
 
 Model *model_empty(Error *err) {
     Model *model = allocate(1, sizeof *model, err);
@@ -84,4 +85,31 @@ int model_find_node(const Model *model, const char *name) {
         if (strcmp(model->nodes[i].name, name) == 0)
             return i;
     return -1;
+}
+
+bool model_next_tensor(const Model *model, TensorCursor *at) {
+    int position = at->tensor ? at->node * MAX_SLOTS + at->slot + 1 : 0;
+    for (; position < model->node_count * MAX_SLOTS; position++) {
+        at->node = position / MAX_SLOTS;
+        at->slot = position % MAX_SLOTS;
+        at->tensor = &model->layouts[at->node].tensors[at->slot];
+        if (!at->tensor->name)
+            continue;
+        snprintf(at->name, sizeof at->name, "%s.%s", model->nodes[at->node].name, at->tensor->name);
+        at->values = model_tensor(model, at->node, at->slot);
+        return true;
+    }
+    return false;
+}
+
+bool model_check_values(const Model *model, Error *err) {
+    for (TensorCursor at = {0}; model_next_tensor(model, &at);) {
+        if (!floats_finite(at.values, at.tensor->size))
+            return FAIL(err, "tensor %s holds NaN or infinity", at.name);
+        bool is_variance = model->nodes[at.node].op == OP_CONV && at.slot == CONV_VARIANCE;
+        for (size_t i = 0; is_variance && i < at.tensor->size; i++)
+            if (at.values[i] < 0)
+                return FAIL(err, "tensor %s holds a negative variance", at.name);
+    }
+    return true;
 }

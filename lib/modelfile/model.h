@@ -13,6 +13,7 @@ enum {
     MAX_MODEL_WINDOW = 1 << 16, // input frames
     MAX_NODE_OUTPUT = 1 << 26,  // a convolution's values per window, before pooling
     MAX_MODEL_VALUES = 1 << 27,
+    MAX_MODEL_BYTES = 1 << 30,
 };
 
 #define OP_CHOICES "input|conv|gru|dense|dropout|reverse_gradient"
@@ -139,7 +140,23 @@ void model_free(Model *model);
 // The index of the node called `name`, or -1.
 int model_find_node(const Model *model, const char *name);
 
+// Visits every tensor: for (TensorCursor at = {0}; model_next_tensor(model, &at);)
+typedef struct {
+    int node, slot;
+    char name[2 * NODE_NAME_SIZE]; // such as "conv0.weight"
+    const Tensor *tensor;
+    float *values;
+} TensorCursor;
+bool model_next_tensor(const Model *model, TensorCursor *at);
+// Refuses NaN, infinity and negative variances, naming the tensor.
+bool model_check_values(const Model *model, Error *err);
+
+// The bytes of a model file, which the caller frees, and back.
+char *model_pack(const Model *model, size_t *size, Error *err);
+Model *model_unpack(const char *bytes, size_t size, Error *err);
+
 // `name` is a path, else is looked up in $SEDPIPE_MODELS, then among the shipped models.
+char *model_locate(const char *name, Error *err);
 Model *model_load(const char *name, Error *err);
 bool model_save(const Model *model, const char *path, Error *err);
 

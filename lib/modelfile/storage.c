@@ -1,0 +1,153 @@
+// The model file: the description, the tensors, and a checksum of all that comes before it.
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "modelfile/description.h"
+
+#ifndef MAP_POPULATE
+#define MAP_POPULATE 0
+#endif
+
+// The magic lies within the first MAGIC_REACH bytes, however wide the map's head is.
+enum { MAGIC_REACH = 32, CHECKSUM_BYTES = sizeof(XXH64_canonical_t) };
+
+static XXH64_canonical_t checksum(const char *bytes, size_t size) {
+    XXH64_canonical_t sum;
+    XXH64_canonicalFromHash(&sum, XXH3_64bits(bytes, size));
+    return sum;
+}
+
+static void pack_tensors(Packer *packer, const Model *model) {
+    size_t count = 0;
+    for (TensorCursor at = {0}; model_next_tensor(model, &at);)
+        count++;
+    pack_map(packer, "tensors", count);
+    for (TensorCursor at = {0}; model_next_tensor(model, &at);) {
+        pack_map(packer, at.name, 2);
+        pack_array(packer, "shape", at.tensor->rank);
+        for (int axis = 0; axis < at.tensor->rank; axis++)
+            pack_int(packer, NULL, at.tensor->shape[axis]);
+        pack_floats(packer, "data", at.values, at.tensor->size);
+    }
+}
+
+char *model_pack(const Model *model, size_t *size, Error *err) {
+    if (!model_check_values(model, err))
+        return NULL;
+    Packer packer;
+    packer_init(&packer);
+    description_pack(&packer, model, 2);
+    pack_tensors(&packer, model);
+    pack_bin(&packer, "checksum", NULL, CHECKSUM_BYTES);
+    XXH64_canonical_t sum = checksum(packer.bytes, packer.size);
+    pack_verbatim(&packer, &sum, CHECKSUM_BYTES);
+    if (!packer_check(&packer, err))
+        packer_free(&packer);
+    *size = packer.size;
+    return packer.bytes;
+}
+
+static bool get_tensor(const Value *map, const Tensor *tensor, float *values, Error *err) {
+    const Value *shape;
+    int rank;
+    if (!get_map(map, NULL, &map, err) ||
+        !get_array(map, "shape", tensor->rank, tensor->rank, &shape, &rank, err))
+        return false;
+    for (int axis = 0; axis < rank; axis++) {
+        int length;
+        if (!get_int(&shape[axis], NULL, 0, INT32_MAX, &length, err))
+            return FAIL_IN(err, "shape");
+        if (length != tensor->shape[axis])
+            return FAIL(err, "wrong shape: axis %d is %d long and should be %d", axis, length,
+                        tensor->shape[axis]);
+    }
+    return get_floats(map, "data", values, tensor->size, err);
+}
+
+static bool get_tensors(const Value *map, Model *model, Error *err) {
+    if (!get_map(map, "tensors", &map, err))
+        return false;
+    for (TensorCursor at = {0}; model_next_tensor(model, &at);)
+        if (!get_tensor(map_find(map, at.name), at.tensor, at.values, err))
+            return FAIL_IN(err, "tensor %s", at.name);
+    return model_check_values(model, err);
+}
+
+static bool parse_checked(Document *document, const char *bytes, size_t size, Error *err) {
+    size_t head = MIN(size, MAGIC_REACH);
+    if (!memmem(bytes, head, MODEL_MAGIC, strlen(MODEL_MAGIC)))
+        return FAIL(err, "not a sedpipe model%s",
+                    head > 9 && memcmp(bytes + 8, "{\"", 2) == 0
+                        ? "; crnn-model import converts safetensors"
+                        : "");
+    if (!document_parse(document, bytes, size, err))
+        return FAIL_IN(err, "damaged model");
+    XXH64_canonical_t sum = checksum(bytes, size - CHECKSUM_BYTES);
+    return memcmp(&sum, bytes + size - CHECKSUM_BYTES, CHECKSUM_BYTES) == 0 ||
+           FAIL(err, "damaged model: its checksum does not match");
+}
+
+Model *model_unpack(const char *bytes, size_t size, Error *err) {
+    Document document = {0};
+    Model *model =
+        parse_checked(&document, bytes, size, err) ? description_unpack(&document.root, err) : NULL;
+    if (model && !get_tensors(&document.root, model, err)) {
+        model_free(model);
+        model = NULL;
+    }
+    document_free(&document);
+    return model;
+}
+
+// Mapping spares a short run the page faults of a copy. NULL for a pipe, or on any failure.
+static char *map_file(const char *path, size_t *size) {
+    struct stat info;
+    if (stat(path, &info) != 0 || !S_ISREG(info.st_mode) || info.st_size > MAX_MODEL_BYTES)
+        return NULL;
+    int fd = open(path, O_RDONLY);
+    if (fd < 0)
+        return NULL;
+    char *bytes = MAP_FAILED;
+    if (fstat(fd, &info) == 0)
+        bytes = mmap(NULL, *size = info.st_size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
+    close(fd);
+    return bytes == MAP_FAILED ? NULL : bytes;
+}
+
+Model *model_load(const char *name, Error *err) {
+    char *path = model_locate(name, err);
+    if (!path)
+        return NULL;
+    size_t size;
+    char *mapped = map_file(path, &size);
+    char *bytes = mapped ? mapped : file_read(path, MAX_MODEL_BYTES, &size, err);
+    Model *model = bytes ? model_unpack(bytes, size, err) : NULL;
+    if (bytes && !model)
+        error_prefix(err, "%s", path);
+    if (mapped)
+        munmap(mapped, size);
+    else
+        free(bytes);
+    free(path);
+    return model;
+}
+
+bool model_save(const Model *model, const char *path, Error *err) {
+    size_t size;
+    char *bytes = model_pack(model, &size, err);
+    if (!bytes)
+        return FAIL_IN(err, "%s", path);
+    OutputFile file;
+    bool ok = output_open(&file, path, err);
+    if (ok) {
+        fwrite(bytes, 1, size, file.stream);
+        ok = output_commit(&file, err);
+    }
+    free(bytes);
+    return ok;
+}
