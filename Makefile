@@ -10,17 +10,13 @@ SHELL := bash
 .SUFFIXES:
 .DEFAULT_GOAL := all
 
-# Libraries. Debian's serial OpenBLAS starts no thread pool, so it is taken where present.
+# Libraries. Every link names them all, and the linker keeps those that are used.
 TARGET := $(shell $(CC) -dumpmachine)
 PKG_CONFIG ?= pkg-config
-SERIAL_BLAS := $(wildcard /usr/lib/$(TARGET)/openblas-serial/pkgconfig/openblas.pc)
 MSGPACK := $(shell $(PKG_CONFIG) --exists msgpack-c 2>/dev/null && echo msgpack-c || echo msgpack)
-MODULES := sndfile soxr kissfft-float $(MSGPACK) jansson libxxhash $(or $(SERIAL_BLAS),openblas)
+MODULES := sndfile soxr kissfft-float $(MSGPACK) jansson libxxhash openblas
 LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(MODULES) 2>/dev/null))
 LIBRARIES := $(shell $(PKG_CONFIG) --libs $(MODULES) 2>/dev/null) -lcsv -lm
-ifneq ($(SERIAL_BLAS),)
-LIBRARIES += -Wl,-rpath,/usr/lib/$(TARGET)/openblas-serial
-endif
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR)
@@ -32,7 +28,7 @@ LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) -Wl,$(AS_NEEDED)
 # Each lib/kernel/*.simd.c is compiled once per instruction set; see lib/kernel/variant.h.
 VARIANTS := portable $(if $(findstring x86_64,$(TARGET)),avx2 avx512)
 FLAGS_avx2 := -mavx2 -mfma
-FLAGS_avx512 := $(FLAGS_avx2) -mavx512f -mavx512dq -mavx512bw -mavx512vl
+FLAGS_avx512 := $(FLAGS_avx2) -mavx512f -mavx512dq -mavx512bw -mavx512vl -mavx512bf16
 
 SIMD_SOURCES := $(wildcard lib/kernel/*.simd.c)
 LIB_SOURCES := $(filter-out $(SIMD_SOURCES),$(wildcard lib/*/*.c))

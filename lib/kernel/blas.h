@@ -1,0 +1,15 @@
+// Plain matrix products through OpenBLAS, on the calling thread. Any threads may call at once.
+#pragma once
+
+#include <stdbool.h>
+
+// Row-major, `stride` floats between rows as stored.
+typedef struct {
+    const float *values;
+    int stride;
+    bool transposed;
+} Matrix;
+
+// c [rows][columns] = (or, with `add`, +=) a [rows][depth] times b [depth][columns]
+void blas_multiply(int rows, int columns, int depth, Matrix a, Matrix b, bool add, float *c,
+                   int c_stride);
