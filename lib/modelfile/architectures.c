@@ -15,6 +15,10 @@ enum {
     FULL_WIDTH = 128,
 };
 
+static const char *const DESED_NAMES[DESED_CLASSES] = {
+    "Alarm_bell_ringing",         "Blender", "Cat",           "Dishes", "Dog",
+    "Electric_shaver_toothbrush", "Frying",  "Running_water", "Speech", "Vacuum_cleaner"};
+
 typedef struct {
     Model *model;
     int convs, bands; // so far, and still left
@@ -128,4 +132,14 @@ Model *model_create(const Blueprint *blueprint, const FrontEnd *front_end, const
         return model;
     model_free(model);
     return NULL;
+}
+
+bool name_classes(Names *classes, int count, Error *err) {
+    for (int i = 0; i < count; i++) {
+        char numbered[32];
+        snprintf(numbered, sizeof numbered, NUMBERED_CLASS "%d", i + 1);
+        if (names_add(classes, count == DESED_CLASSES ? DESED_NAMES[i] : numbered, err) < 0)
+            return false;
+    }
+    return true;
 }

@@ -10,6 +10,8 @@ enum {
     ARCHITECTURE_TINY,   // the baseline's shape at width 16, for quick trials
 };
 
+#define BASELINE_DROPOUT 0.5
+
 typedef struct {
     int architecture;
     double dropout;
@@ -19,3 +21,8 @@ typedef struct {
 // A model with zeroed values, a 10 s filled window, min-max scaling and the default profiles.
 Model *model_create(const Blueprint *blueprint, const FrontEnd *front_end, const Names *classes,
                     Error *err);
+
+#define NUMBERED_CLASS "class_"
+enum { DESED_CLASSES = 10 };
+// Adds DESED's names if there are as many classes, else class_1, class_2 and so on.
+bool name_classes(Names *classes, int count, Error *err);

@@ -13,10 +13,6 @@
 
 enum { MAX_PREFIX = 128 };
 
-static const char *const desed_classes[] = {
-    "Alarm_bell_ringing",         "Blender", "Cat",           "Dishes", "Dog",
-    "Electric_shaver_toothbrush", "Frying",  "Running_water", "Speech", "Vacuum_cleaner"};
-
 typedef struct {
     char text[MAX_PREFIX + TENSOR_NAME_SIZE];
 } FullName;
@@ -94,17 +90,6 @@ static bool find_prefix(const Safetensors *file, char *prefix, Error *err) {
            FAIL(err, "it holds %d networks; pick one, as with --prefix %s", networks, prefix);
 }
 
-static bool name_classes(Names *classes, int count, Error *err) {
-    for (int i = 0; i < count; i++) {
-        char numbered[32];
-        snprintf(numbered, sizeof numbered, NUMBERED_CLASS "%d", i + 1);
-        if (names_add(classes, count == COUNT_OF(desed_classes) ? desed_classes[i] : numbered,
-                      err) < 0)
-            return false;
-    }
-    return true;
-}
-
 static bool rows_of(const Safetensors *file, const char *name, int *rows, Error *err) {
     *rows = safetensors_rows(file, name);
     return *rows >= 0 || FAIL(err, "tensor %s is missing", name);
@@ -132,7 +117,7 @@ static Model *baseline_like(const Safetensors *file, const char *prefix, Error *
         return NULL;
     Names classes = {0};
     FrontEnd front_end = frontend_preset(PRESET_DCASE);
-    Blueprint blueprint = {.architecture = ARCHITECTURE_CRNN, .dropout = 0.5};
+    Blueprint blueprint = {.architecture = ARCHITECTURE_CRNN, .dropout = BASELINE_DROPOUT};
     Model *model = name_classes(&classes, MIN(class_count, MAX_NODE_WIDTH + 1), err)
                        ? model_create(&blueprint, &front_end, &classes, err)
                        : NULL;

@@ -5,8 +5,6 @@
 
 #include "modelfile/model.h"
 
-#define NUMBERED_CLASS "class_"
-
 typedef struct {
     const char *prefix;   // what stands before each tensor's name; NULL finds it
     const Names *classes; // NULL keeps the file's, else takes DESED's ten, else numbers them

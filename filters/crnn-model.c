@@ -1,0 +1,210 @@
+// Describes, converts and edits model files.
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/options.h"
+#include "base/parse.h"
+#include "modelfile/architectures.h"
+#include "modelfile/description.h"
+#include "modelfile/exchange.h"
+#include "modelfile/summary.h"
+
+#define SYNOPSIS                                                                                   \
+    "info [--json] MODEL\n"                                                                        \
+    "       crnn-model import [--classes LIST] [--prefix TEXT] IN.safetensors OUT.bin\n"           \
+    "       crnn-model export MODEL OUT.safetensors\n"                                             \
+    "       crnn-model new [-a NAME] [-p PRESET] [--classes LIST] OUT.bin\n"                       \
+    "       crnn-model default [-o OUT.bin] MODEL PROFILE\n"                                       \
+    "       crnn-model strip [-o OUT.bin] MODEL"
+
+typedef struct {
+    bool json;
+    const char *prefix, *output;
+    int architecture, preset;
+    Names classes;
+    char **operands; // after the action's name
+    Model *model;
+} Job;
+
+static bool info(Job *job, Error *err) {
+    char *text = job->json ? model_to_json(job->model, err) : NULL;
+    if (text)
+        puts(text);
+    else if (job->json)
+        return FAIL_IN(err, "%s", job->operands[0]);
+    else
+        model_summarise(job->model, stdout);
+    free(text);
+    return true;
+}
+
+static bool import(Job *job, Error *err) {
+    const char *path = job->operands[0];
+    size_t size;
+    char *bytes = file_read(path, MAX_MODEL_BYTES, &size, err);
+    if (!bytes)
+        return false;
+    ImportOptions options = {job->prefix, job->classes.count ? &job->classes : NULL};
+    job->model = model_import(bytes, size, &options, err);
+    free(bytes);
+    if (!job->model)
+        return FAIL_IN(err, "%s", path);
+    if (!options.classes && strcmp(job->model->classes.items[0], NUMBERED_CLASS "1") == 0)
+        report("%s: its classes are numbered; --classes gives them names", path);
+    return true;
+}
+
+static bool export(Job *job, Error *err) {
+    OutputFile file;
+    if (!output_open(&file, job->output, err))
+        return false;
+    if (model_export(job->model, file.stream, err))
+        return output_commit(&file, err);
+    output_discard(&file);
+    return FAIL_IN(err, "%s", job->operands[0]);
+}
+
+static bool create(Job *job, Error *err) {
+    if (job->classes.count == 0 && !name_classes(&job->classes, DESED_CLASSES, err))
+        return false;
+    FrontEnd front_end = frontend_preset(job->preset);
+    Blueprint blueprint = {.architecture = job->architecture, .dropout = BASELINE_DROPOUT};
+    job->model = model_create(&blueprint, &front_end, &job->classes, err);
+    return job->model;
+}
+
+static const Profile *named_profile(const Job *job, Error *err) {
+    const Profile *profile = profiles_find(&job->model->profiles, job->operands[1]);
+    if (!profile)
+        error_set(err, "%s: it has no profile called %s", job->operands[0], job->operands[1]);
+    return profile;
+}
+
+static bool prefer(Job *job, Error *err) {
+    const Profile *profile = named_profile(job, err);
+    if (profile)
+        job->model->profiles.preferred = (int)(profile - job->model->profiles.items);
+    return profile;
+}
+
+static bool strip(Job *job, Error *err) {
+    Model *whole = job->model;
+    job->model = model_for_inference(whole, err);
+    model_free(whole);
+    return job->model;
+}
+
+// What an action does with models. The first operand is the one read, the last the file made.
+typedef enum { READS, CONVERTS, MAKES, EDITS } Use;
+
+typedef struct {
+    const char *name;
+    bool (*run)(Job *job, Error *err);
+    Use use;
+    int operand_count;
+    const char *options[4];
+} Action;
+
+static const Action ACTIONS[] = {
+    {"info", info, READS, 1, {"json"}},
+    {"import", import, MAKES, 2, {"classes", "prefix"}},
+    {"export", export, CONVERTS, 2, {0}},
+    {"new", create, MAKES, 1, {"architecture", "preset", "classes"}},
+    {"default", prefer, EDITS, 2, {"output"}},
+    {"strip", strip, EDITS, 1, {"output"}},
+};
+
+static bool takes_option(const Action *action, const char *name) {
+    for (const char *const *own = action->options; *own; own++)
+        if (strcmp(*own, name) == 0)
+            return true;
+    return false;
+}
+
+static bool choose_action(const Command *command, const Action **action, Error *err) {
+    if (command->operand_count == 0)
+        return FAIL(err, "no action is given");
+    const char *name = command->operands[0];
+    for (*action = ACTIONS; strcmp((*action)->name, name) != 0;)
+        if (++*action == ACTIONS + COUNT_OF(ACTIONS))
+            return FAIL(err, "unknown action %s", name);
+    int count = (*action)->operand_count;
+    if (command->operand_count - 1 != count)
+        return FAIL(err, "%s takes %d argument%s", name, count, count == 1 ? "" : "s");
+    for (int i = 0; command->options[i].name; i++)
+        if (command->given[i] && !takes_option(*action, command->options[i].name))
+            return FAIL(err, "%s does not take --%s", name, command->options[i].name);
+    return true;
+}
+
+static bool split_classes(const char *list, Names *classes, Error *err) {
+    for (const char *next = list; next; next = *next ? next + 1 : NULL) {
+        next += strspn(next, " ");
+        int length = (int)strcspn(next, ","), count = classes->count;
+        char *name = format_text(err, "%.*s", length, next);
+        bool ok = name && names_add(classes, name, err) >= 0;
+        free(name);
+        if (!ok)
+            return false;
+        if (length == 0 || classes->count == count)
+            return FAIL(err, "--classes: name %d is empty or repeated", count + 1);
+        next += length;
+    }
+    return true;
+}
+
+static bool choose_output(Job *job, const Action *action, Error *err) {
+    if (action->use == EDITS && !job->output) {
+        job->output = job->operands[0]; // a model that is looked up, such as a shipped one, is kept
+        if (access(job->output, F_OK) != 0 && strcmp(job->output, "-") != 0)
+            return FAIL(err, "%s: no such file to change; -o names a new one", job->output);
+    } else if (action->use == MAKES || action->use == CONVERTS) {
+        job->output = job->operands[action->operand_count - 1];
+    }
+    if (job->output && strcmp(job->output, "-") == 0 && isatty(STDOUT_FILENO))
+        return FAIL(err, "will not write binary data to a terminal; name a file");
+    return true;
+}
+
+static bool run(Job *job, const Action *action, Error *err) {
+    return choose_output(job, action, err) &&
+           (action->use == MAKES || (job->model = model_load(job->operands[0], err))) &&
+           action->run(job, err) &&
+           (action->use < MAKES || model_save(job->model, job->output, err)) &&
+           flush_checked(stdout, "stdout", err);
+}
+
+int main(int argc, char **argv) {
+    Job job = {0};
+    const char *classes = NULL;
+    const Option options[] = {
+        OPTION_CHOICE('a', "architecture", ARCHITECTURE_CHOICES, &job.architecture,
+                      "the new network (default: crnn)"),
+        OPTION_TEXT(0, "classes", "LIST", &classes, "class names, separated by commas"),
+        OPTION_FLAG(0, "json", &job.json, "print the whole description as JSON"),
+        OPTION_TEXT('o', "output", "OUT.bin", &job.output, "write here, and leave MODEL as it is"),
+        OPTION_TEXT(0, "prefix", "TEXT", &job.prefix, "take the tensors whose names start so"),
+        OPTION_CHOICE('p', "preset", PRESET_CHOICES, &job.preset,
+                      "the new front end (default: dcase)"),
+        {0}};
+    Command command = {.name = "crnn-model",
+                       .synopsis = SYNOPSIS,
+                       .summary = "Describe, convert and edit models.",
+                       .options = options};
+    if (!command_parse(&command, argc, argv, stdout))
+        return command.status;
+
+    Error err;
+    const Action *action;
+    int status = EXIT_SUCCESS;
+    job.operands = command.operands + 1;
+    if (!choose_action(&command, &action, &err) || !split_classes(classes, &job.classes, &err))
+        status = report_usage("%s", err.text);
+    else if (!run(&job, action, &err))
+        status = report_failure(&err);
+    model_free(job.model);
+    names_free(&job.classes);
+    return status;
+}
