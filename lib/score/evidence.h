@@ -1,0 +1,64 @@
+// All that is known of one system's results, clip by clip. score/summary.h turns it into figures;
+// tune/assess.h fills it from posteriors in one call.
+#pragma once
+
+#include "base/pool.h"
+#include "score/collar.h"
+#include "score/posteriors.h"
+#include "score/roc.h"
+
+enum { MAX_PSDS_SETTINGS = 3 };
+
+typedef struct {
+    PsdsSetting psds[MAX_PSDS_SETTINGS];
+    int psds_count;
+    int thresholds; // how many the PSDS of posteriors uses; 0 for all
+    Collar collar;
+    double segment_seconds;
+    double intersection_share;
+    double tag_threshold;
+    bool for_resampling;
+} Criteria;
+
+// DCASE's: PSDS1 and PSDS2 over all thresholds, 0.2 s and 20%, 1 s, 0.5, 0.5.
+Criteria criteria_default(void);
+
+enum {
+    MEASURE_COLLAR,
+    MEASURE_ISOLATED,
+    MEASURE_OVERLAPPING,
+    MEASURE_SEGMENT,
+    MEASURE_INTERSECTION,
+    MEASURE_TAG,
+    MEASURE_COUNT
+};
+
+typedef struct {
+    float score;
+    int clip;
+    bool is_true;
+} RankedTag;
+
+// A part that was not added is NULL.
+typedef struct {
+    const References *references;
+    Criteria criteria;
+    Roc *rocs;                       // [criteria.psds_count][classes]
+    Tallies *tallies[MEASURE_COUNT]; // [classes]
+    Tallies collar_substitutions, segment_pairings;
+    RankedTag *tags; // [classes][tagged_clips], by falling score
+    int tagged_clips;
+} Evidence;
+
+// Start from (Evidence){references, criteria}, and add each part at most once. Clips and classes
+// are numbered as in the references. `pool` may be NULL.
+
+// For PSDS, either of:
+bool evidence_add_scores(Evidence *evidence, const Posteriors *posteriors, Pool *pool, Error *err);
+bool evidence_add_points(Evidence *evidence, const EventSet *points, int count, Pool *pool,
+                         Error *err);
+// For the F1 scores and error rates.
+bool evidence_add_detections(Evidence *evidence, const EventSet *detections, Error *err);
+// `scores` is [clips][classes]. Only the clips that `weak` names count.
+bool evidence_add_tags(Evidence *evidence, const float *scores, const ClipLabels *weak, Error *err);
+void evidence_free(Evidence *evidence);

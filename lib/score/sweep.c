@@ -1,0 +1,184 @@
+// As the threshold falls, detections appear, grow and join: they form a tree with at most one node
+// per frame. One pass with a stack visits each node once, and judges it in constant time from
+// running sums of the references' seconds. What it adds to its children's verdict is a Move.
+#include "score/sweep.h"
+
+#include <math.h>
+
+#include "base/memory.h"
+#include "score/moves.h"
+
+// Walks along one class's references in a clip.
+typedef struct {
+    Spans spans;
+    int next;      // the first that ends after the current time
+    double passed; // seconds in those before it
+    double cost;   // of a cross-trigger
+} Cursor;
+
+typedef struct {
+    double time;
+    int next;    // as in the cursor of the class being swept
+    bool inside; // of that reference
+} Position;
+
+typedef struct {
+    double cost;
+    int hits; // references that lie wholly inside relevant detections
+} Verdict;
+
+typedef struct {
+    double score; // the lowest in the detection
+    Position start;
+    Verdict children;
+} Node;
+
+typedef struct {
+    const References *references;
+    const PsdsSetting *setting;
+    double false_positive_cost;
+    int clip, first_reference;
+    Cursor *cursors; // the class being swept, then the others that the clip has
+    int cursor_count;
+    Node *stack;
+    double *covered; // [1 + stack depth][cursor_count]: seconds so far, now and at each start
+    size_t stack_capacity, covered_capacity;
+    Moves moves;
+} Sweep;
+
+static void start_clip(Sweep *s, int clip, int label) {
+    const References *r = s->references;
+    const Track *own = &r->lasting.tracks[label];
+    s->clip = clip;
+    s->first_reference = clip < own->clip_count ? own->first[clip] : 0;
+    s->cursors[0] = (Cursor){.spans = track_spans(own, clip)};
+    s->cursor_count = 1;
+    for (int i = r->first_present[clip]; i < r->first_present[clip + 1]; i++)
+        if (s->setting->alpha_ct > 0 && r->present[i] != label)
+            s->cursors[s->cursor_count++] =
+                (Cursor){track_spans(&r->lasting.tracks[r->present[i]], clip),
+                         .cost = cross_trigger_cost(r, s->setting, r->present[i])};
+}
+
+static Position advance(Sweep *s, double time) {
+    for (int i = 0; i < s->cursor_count; i++) {
+        Cursor *c = &s->cursors[i];
+        for (; c->next < c->spans.count && c->spans.items[c->next].offset <= time; c->next++)
+            c->passed += c->spans.items[c->next].offset - c->spans.items[c->next].onset;
+        double into = c->next < c->spans.count ? time - c->spans.items[c->next].onset : 0;
+        s->covered[i] = c->passed + MAX(0, into);
+    }
+    return (Position){time, s->cursors[0].next, s->covered[0] > s->cursors[0].passed};
+}
+
+static void add_move(Sweep *s, double score, int target, double amount) {
+    s->moves.items[s->moves.count] = (Move){score_key(score), amount, s->clip, target};
+    s->moves.count += amount != 0;
+}
+
+// A reference that the detection covers in part is judged later, together with its other parts.
+static void add_part(Sweep *s, const Node *node, double parent_score, int reference, Span span) {
+    Span whole = s->cursors[0].spans.items[reference];
+    double seconds = MIN(span.offset, whole.offset) - MAX(span.onset, whole.onset);
+    add_move(s, node->score, s->first_reference + reference, seconds);
+    if (parent_score > -INFINITY)
+        add_move(s, parent_score, s->first_reference + reference, -seconds);
+}
+
+enum { MAX_MOVES_PER_NODE = 6 };
+
+static Verdict judge(Sweep *s, int depth, Position end, double parent_score) {
+    const Node *node = &s->stack[depth];
+    const double *before = s->covered + (size_t)(depth + 1) * s->cursor_count;
+    Position start = node->start;
+    double length = end.time - start.time;
+    Verdict verdict = {0};
+    if (overlap_reaches(s->covered[0] - before[0], s->setting->dtc, length)) {
+        verdict.hits = MAX(0, end.next - start.next - start.inside);
+        if (start.inside)
+            add_part(s, node, parent_score, start.next, (Span){start.time, end.time});
+        if (end.inside && !(start.inside && start.next == end.next))
+            add_part(s, node, parent_score, end.next, (Span){start.time, end.time});
+    } else if (length > 0) {
+        verdict.cost = s->false_positive_cost;
+        for (int i = 1; i < s->cursor_count; i++)
+            if (overlap_reaches(s->covered[i] - before[i], s->setting->cttc, length))
+                verdict.cost += s->cursors[i].cost;
+    }
+    add_move(s, node->score, MOVE_COST, verdict.cost - node->children.cost);
+    if (verdict.hits != node->children.hits)
+        add_move(s, node->score, MOVE_HITS, verdict.hits - node->children.hits);
+    return verdict;
+}
+
+// Ends the detections whose scores are all above `score`. The stack's scores rise to its top, and
+// its bottom is a sentinel.
+static bool close_nodes(Sweep *s, int *depth, double score, Position end, Error *err) {
+    while (s->stack[*depth].score > score) {
+        if (!RESERVE(s->moves.items, s->moves.capacity, s->moves.count + MAX_MOVES_PER_NODE, err))
+            return false;
+        Node *node = &s->stack[*depth], *below = node - 1;
+        Verdict verdict = judge(s, *depth, end, MAX(score, below->score));
+        if (below->score < score) { // its parent starts where it did
+            node->score = score;
+            node->children = verdict;
+        } else {
+            below->children.cost += verdict.cost;
+            below->children.hits += verdict.hits;
+            --*depth;
+        }
+    }
+    return true;
+}
+
+static bool make_room(Sweep *s, int depth, Error *err) {
+    return RESERVE(s->stack, s->stack_capacity, depth + 1, err) &&
+           RESERVE(s->covered, s->covered_capacity, (size_t)(depth + 2) * s->cursor_count, err);
+}
+
+static bool open_node(Sweep *s, int depth, double score, Position start, Error *err) {
+    if (!make_room(s, depth, err))
+        return false;
+    s->stack[depth] = (Node){.score = score, start};
+    for (int i = 0; i < s->cursor_count; i++)
+        s->covered[(size_t)(depth + 1) * s->cursor_count + i] = s->covered[i];
+    return true;
+}
+
+static bool sweep_clip(Sweep *s, const Header *header, const ClipScores *clip, int label,
+                       Error *err) {
+    int depth = 0;
+    if (!make_room(s, depth, err))
+        return false;
+    s->stack[0] = (Node){.score = -INFINITY};
+    for (int frame = 0; frame <= clip->frame_count; frame++) {
+        size_t at = (size_t)frame * header->width + label;
+        double score = frame == clip->frame_count ? -INFINITY
+                       : clip->precise            ? clip->precise[at]
+                                                  : clip->values[at];
+        if (score == s->stack[depth].score)
+            continue;
+        Position now = advance(s, clip_edge(header, clip, frame));
+        if (!(score > s->stack[depth].score ? open_node(s, ++depth, score, now, err)
+                                            : close_nodes(s, &depth, score, now, err)))
+            return false;
+    }
+    return true;
+}
+
+bool roc_sweep(Roc *roc, const References *references, const Posteriors *posteriors, int label,
+               const PsdsSetting *setting, bool for_resampling, Error *err) {
+    Sweep s = {references, setting, .false_positive_cost = false_positive_cost(references)};
+    bool ok = (s.cursors = allocate(references->class_count, sizeof *s.cursors, err));
+    for (int clip = 0; ok && clip < references->clip_count; clip++) {
+        start_clip(&s, clip, label);
+        ok = sweep_clip(&s, &posteriors->header, &posteriors->clips[clip], label, err);
+    }
+    ok = ok && moves_to_roc(&s.moves, &references->lasting.tracks[label], setting, for_resampling,
+                            roc, err);
+    free(s.cursors);
+    free(s.stack);
+    free(s.covered);
+    free(s.moves.items);
+    return ok;
+}
