@@ -1,37 +1,57 @@
 #include "labels/decimal.h"
 
+#include <float.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/parse.h"
 
-enum { EXACT_DIGITS = 15 };
+enum { MAX_POWER = 27 };
 
-// Plain digits with at most one mark. Two exact doubles have a correctly rounded quotient.
-static bool parse_short(const char *text, double *value, char *mark) {
-    static const double tens[EXACT_DIGITS + 1] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                                  1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-    int64_t digits = 0;
-    int count = 0, before_mark = 0;
-    for (*mark = 0; *text; text++) {
-        if (*text >= '0' && *text <= '9' && count < EXACT_DIGITS) {
-            digits = 10 * digits + (*text - '0');
-            count++;
-        } else if ((*text == '.' || *text == ',') && !*mark) {
-            *mark = *text;
-            before_mark = count;
-        } else {
-            return false;
-        }
+// digits / 10^power. Both are exact as long doubles, so the quotient is rounded correctly, and
+// rounding it again to a double errs only if it lies halfway between two.
+static bool scale_down(uint64_t digits, int power, double *value) {
+    static const long double tens[MAX_POWER + 1] = {
+        1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,  1e8L,  1e9L,
+        1e10L, 1e11L, 1e12L, 1e13L, 1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L,
+        1e20L, 1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
+    if (LDBL_MANT_DIG < 64 || power > MAX_POWER)
+        return false;
+    long double quotient = (long double)(int64_t)digits / tens[power];
+    *value = (double)quotient;
+    long double mirrored = quotient + (quotient - *value);
+    return mirrored == quotient || mirrored != (double)mirrored;
+}
+
+static bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+static const char *add_digits(const char *text, uint64_t *digits) {
+    for (; is_digit(*text) && *digits < 100000000000000000; text++)
+        *digits = 10 * *digits + (uint64_t)(*text - '0');
+    return text;
+}
+
+// The forms that programs write times and scores in: 12, 0.034 and 3.4e-02.
+static bool parse_plain(const char *text, double *value, char *mark) {
+    uint64_t digits = 0;
+    const char *end = add_digits(text, &digits), *fraction = end + 1;
+    if (end == text)
+        return false;
+    *mark = *end == '.' || *end == ',' ? *end : 0;
+    end = *mark ? add_digits(fraction, &digits) : end;
+    int power = *mark ? (int)(end - fraction) : 0;
+    if (end[0] == 'e' && end[1] == '-' && is_digit(end[2]) && is_digit(end[3])) {
+        power += 10 * (end[2] - '0') + end[3] - '0';
+        end += 4;
     }
-    *value = (double)digits / tens[*mark ? count - before_mark : 0];
-    return count > 0;
+    return !*end && scale_down(digits, power, value);
 }
 
 bool decimal_parse(const char *text, double min, double max, double *value, char *mark,
                    Error *err) {
-    if (parse_short(text, value, mark) && *value >= min && *value <= max)
+    if (parse_plain(text, value, mark) && *value >= min && *value <= max)
         return true;
     size_t at = strcspn(text, ".,");
     *mark = text[at];

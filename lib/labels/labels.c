@@ -7,12 +7,10 @@
 #include "base/memory.h"
 #include "labels/table.h"
 
-#define FILENAME_NAMES "filename|file|audio_id|audio_file|clip|path"
-
 enum { STRONG_ONSET, STRONG_OFFSET, STRONG_LABEL, STRONG_FILE };
 static const Column STRONG_COLUMNS[] = {
-    {"onset|onset_s|onset_time|start|start_time|begin|begin_time", false},
-    {"offset|offset_s|offset_time|end|end_time|stop", false},
+    {ONSET_NAMES, false},
+    {OFFSET_NAMES, false},
     {"event_label|label|class|event|annotation", false},
     {FILENAME_NAMES, false},
 };
@@ -45,9 +43,12 @@ static int mention_clip(Labels *labels, const Table *table, int column, Error *e
     return mention(&labels->clips, name, (struct Place){0, table_line(table)}, err);
 }
 
-static bool add_event(Labels *labels, const Table *table, Event event, const char *class,
-                      Error *err) {
-    struct Place place = {event.clip, table_line(table)};
+int labels_add_clip(Labels *labels, const char *name, Error *err) {
+    return mention(&labels->clips, name, (struct Place){0}, err);
+}
+
+bool labels_add_event(Labels *labels, Event event, const char *class, int line, Error *err) {
+    struct Place place = {event.clip, line};
     if ((event.label = mention(&labels->classes, class, place, err)) < 0 ||
         !RESERVE(labels->events, labels->capacity, labels->count + 1, err))
         return false;
@@ -77,7 +78,7 @@ static bool read_event(Labels *labels, Table *table, int clip, Error *err) {
     if (event.offset < event.onset)
         return FAIL_AT(table, err, "offset %s is before onset %s", table_text(table, offset),
                        table_text(table, onset));
-    return *class ? add_event(labels, table, event, class, err)
+    return *class ? labels_add_event(labels, event, class, table_line(table), err)
                   : FAIL_AT(table, err, "the event has no label");
 }
 
@@ -98,7 +99,8 @@ static bool read_tags(Labels *labels, const Table *table, int clip, const char *
         while (list[length - 1] == ' ')
             length--;
         char *tag = format_text(err, "%.*s", length, list);
-        bool ok = tag && add_event(labels, table, (Event){.clip = clip}, tag, err);
+        bool ok =
+            tag && labels_add_event(labels, (Event){.clip = clip}, tag, table_line(table), err);
         free(tag);
         if (!ok)
             return false;
@@ -197,7 +199,7 @@ bool labels_read_durations(Labels *labels, const char *path, Error *err) {
 bool labels_blame(const Labels *labels, const Mentions *mentions, int index, Error *err) {
     struct Place place = mentions->places[index];
     const char *path = labels->files.count ? labels->files.items[place.clip] : labels->path;
-    return FAIL_IN(err, "%s:%d", path, place.line);
+    return place.line ? FAIL_IN(err, "%s:%d", path, place.line) : FAIL_IN(err, "%s", path);
 }
 
 void labels_free(Labels *labels) {

@@ -93,9 +93,9 @@ static bool are_spellings(const char *a, const char *b) {
 }
 
 typedef struct {
-    const Labels *labels;
-    const Names *clips;
-    int *clip_of; // per name in the labels
+    const Names *names, *clips;
+    int *clip_of; // per name
+    int *culprit;
     struct Claim {
         int name, round; // name + 1, or 0
     } * claims;          // per clip
@@ -105,7 +105,7 @@ typedef struct {
 } Matching;
 
 static bool claim(Matching *m, int name, struct Holders holders, int round, Error *err) {
-    char **names = m->labels->clips.names.items, **clips = m->clips->items;
+    char **names = m->names->items, **clips = m->clips->items;
     struct Claim *earlier = &m->claims[holders.first - 1];
     if (holders.second) {
         error_set(err, "%s is ambiguous: it matches both %s and %s", names[name],
@@ -120,7 +120,8 @@ static bool claim(Matching *m, int name, struct Holders holders, int round, Erro
         error_set(err, "%s is ambiguous: both it and %s match %s", names[name],
                   names[earlier->name - 1], clips[holders.first - 1]);
     }
-    return labels_blame(m->labels, &m->labels->clips, name, err);
+    *m->culprit = name;
+    return false;
 }
 
 static bool index_keys(Matching *m, int round, Names *keys, Error *err) {
@@ -136,7 +137,7 @@ static bool index_keys(Matching *m, int round, Names *keys, Error *err) {
 }
 
 static bool match_round(Matching *m, int round, bool *done, Error *err) {
-    const Names *names = &m->labels->clips.names;
+    const Names *names = m->names;
     Names keys = {0};
     Key key;
     bool ok = index_keys(m, round, &keys, err);
@@ -153,12 +154,12 @@ static bool match_round(Matching *m, int round, bool *done, Error *err) {
     return ok;
 }
 
-int *labels_match_clips(const Labels *labels, const Names *clips, Error *err) {
-    Matching m = {.labels = labels, .clips = clips};
-    bool done = false, ok = (m.clip_of = allocate(labels->clips.names.count, sizeof(int), err)) &&
+int *match_clips(const Names *names, const Names *clips, int *culprit, Error *err) {
+    Matching m = {names, clips, .culprit = culprit};
+    bool done = false, ok = (m.clip_of = allocate(names->count, sizeof(int), err)) &&
                             (m.claims = allocate(clips->count, sizeof *m.claims, err)) &&
                             (m.holders = allocate(clips->count, sizeof *m.holders, err));
-    for (int name = 0; ok && name < labels->clips.names.count; name++)
+    for (int name = 0; ok && name < names->count; name++)
         m.clip_of[name] = -1;
     for (int round = 0; ok && !done && round < ROUNDS; round++)
         ok = match_round(&m, round, &done, err);
@@ -168,4 +169,11 @@ int *labels_match_clips(const Labels *labels, const Names *clips, Error *err) {
         return m.clip_of;
     free(m.clip_of);
     return NULL;
+}
+
+int *labels_match_clips(const Labels *labels, const Names *clips, Error *err) {
+    int culprit = -1, *clip_of = match_clips(&labels->clips.names, clips, &culprit, err);
+    if (culprit >= 0)
+        labels_blame(labels, &labels->clips, culprit, err);
+    return clip_of;
 }

@@ -9,8 +9,11 @@ int class_find(const Names *classes, const char *name);
 // Adds the labels' classes that class_find does not find, in byte order.
 bool labels_add_classes(const Labels *labels, Names *classes, Error *err);
 
-// For each of labels->clips, its index in `clips` or -1; the caller frees that. A clip is matched
-// by its name, else without the extension, the folders or the letter case. Ambiguity is an error.
+// For each of `names`, its index in `clips` or -1; the caller frees that. A clip is matched
+// by its name, else without the extension, the folders or the letter case. Ambiguity is an error
+// that sets *culprit to the name's index.
+int *match_clips(const Names *names, const Names *clips, int *culprit, Error *err);
+// The same for labels->clips, with file and line in the message.
 int *labels_match_clips(const Labels *labels, const Names *clips, Error *err);
 
 // Labels in terms of the caller's clips and classes.

@@ -114,7 +114,7 @@ static void decimals_equal_strtod(void **state) {
     Random random = random_seeded(3);
     for (int round = 0; round < 100000; round++) {
         char text[64], mark;
-        double value, scale = round % 3 ? 1e3 : 1e-3;
+        double value, scale = round % 3 ? 1e3 : 1e-4;
         snprintf(text, sizeof text, round % 2 ? "%.*f" : "%.*g", round % 21,
                  random_uniform(&random, 0, scale));
         assert_ok(decimal_parse(text, 0, 1e9, &value, &mark, &err), err);

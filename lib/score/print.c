@@ -1,0 +1,119 @@
+#include "score/print.h"
+
+#include <jansson.h>
+#include <math.h>
+
+#include "base/memory.h"
+#include "labels/fields.h"
+
+typedef struct {
+    bool applies;
+    const char *name;
+    double value;
+    bool is_count;
+} Fact;
+
+static bool add_facts(Summary *summary, const char *prefix, const Fact *facts, size_t count,
+                      Error *err) {
+    for (const Fact *fact = facts; fact < facts + count; fact++) {
+        Figure figure = {.label = ALL_CLASSES, fact->value, fact->is_count};
+        snprintf(figure.name, sizeof figure.name, "%s", prefix);
+        if (fact->applies && !summary_add(summary, figure, fact->name, err))
+            return false;
+    }
+    return true;
+}
+
+static bool add_setting(Summary *summary, const PsdsSetting *s, Error *err) {
+    const Fact facts[] = {
+        {true, "_dtc", s->dtc, false},
+        {true, "_gtc", s->gtc, false},
+        {s->alpha_ct > 0, "_cttc", s->cttc, false},
+        {true, "_alpha_ct", s->alpha_ct, false},
+        {true, "_alpha_st", s->alpha_st, false},
+        {true, "_max_efpr", s->max_efpr, false},
+    };
+    return add_facts(summary, s->name, facts, COUNT_OF(facts), err);
+}
+
+bool summary_add_method(Summary *summary, const TestSet *set, const Evidence *evidence,
+                        Bootstrap bootstrap, Error *err) {
+    const Criteria *c = &evidence->criteria;
+    bool events = evidence->tallies[MEASURE_COLLAR], swept = evidence->rocs && !set->point_count;
+    const Fact facts[] = {
+        {true, "clips", set->clips.count, true},
+        {set->missing, "missing_clips", set->missing, true},
+        {evidence->tags, "tagged_clips", evidence->tagged_clips, true},
+        {set->references.seconds > 0, "hours", set->references.seconds / 3600, false},
+        {set->has_references, "classes", set->references.classes_in_use, true},
+        {set->point_count, "operating_points", set->point_count, true},
+        {swept && c->thresholds, "thresholds", c->thresholds, true},
+        {swept && !c->thresholds, "all_thresholds", 1, true},
+        {events, "collar_seconds", c->collar.seconds, false},
+        {events, "collar_share", c->collar.share, false},
+        {events, "segment_seconds", c->segment_seconds, false},
+        {events, "intersection_share", c->intersection_share, false},
+        {evidence->tags, "tag_threshold", c->tag_threshold, false},
+        {bootstrap.resamples, "resamples", bootstrap.resamples, true},
+        {bootstrap.resamples, "confidence", bootstrap.confidence, false},
+    };
+    bool ok = add_facts(summary, "", facts, COUNT_OF(facts), err);
+    for (int i = 0; ok && evidence->rocs && i < c->psds_count; i++)
+        ok = add_setting(summary, &c->psds[i], err);
+    return ok;
+}
+
+static void print_value(FILE *out, const Figure *figure) {
+    if (isnan(figure->value))
+        fputs("\tn/a\n", out);
+    else
+        fprintf(out, "\t%.*f\n", figure->is_count ? 0 : 6, figure->value);
+}
+
+bool summary_print(FILE *out, const Summary *summary, const Names *classes, bool per_class,
+                   Error *err) {
+    const Figure *end = summary->items + summary->count;
+    for (const Figure *figure = summary->items; figure < end; figure++) {
+        if (figure->label == ALL_CLASSES && !isnan(figure->value)) {
+            fputs(figure->name, out);
+            print_value(out, figure);
+        }
+    }
+    for (const Figure *figure = summary->items; per_class && figure < end; figure++) {
+        if (figure->label == ALL_CLASSES)
+            continue;
+        char *name = format_text(err, "%s/%s", figure->name, classes->items[figure->label]);
+        if (!name)
+            return false;
+        tsv_put(out, name);
+        print_value(out, figure);
+        free(name);
+    }
+    return true;
+}
+
+static json_t *json_of(const Figure *figure) {
+    return isnan(figure->value) ? json_null()
+           : figure->is_count   ? json_integer((json_int_t)figure->value)
+                                : json_real(figure->value);
+}
+
+bool summary_print_json(FILE *out, const Summary *summary, const Names *classes, Error *err) {
+    json_t *root = json_object(), *per_class = json_object();
+    bool ok = true;
+    for (int c = 0; ok && c < classes->count; c++)
+        ok = json_object_set_new(per_class, classes->items[c], json_object()) == 0 ||
+             FAIL(err, "class \"%s\" is not UTF-8, which JSON needs", classes->items[c]);
+    for (const Figure *f = summary->items; ok && f < summary->items + summary->count; f++) {
+        json_t *in =
+            f->label == ALL_CLASSES ? root : json_object_get(per_class, classes->items[f->label]);
+        ok = json_object_set_new(in, f->name, json_of(f)) == 0 || FAIL(err, "out of memory");
+    }
+    ok = ok && ((json_object_set(root, "per_class", per_class) == 0 &&
+                 json_dumpf(root, out, JSON_INDENT(2) | JSON_REAL_PRECISION(12)) == 0 &&
+                 fputc('\n', out) != EOF) ||
+                FAIL_ERRNO(err, "stdout"));
+    json_decref(per_class);
+    json_decref(root);
+    return ok;
+}

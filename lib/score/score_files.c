@@ -1,0 +1,124 @@
+// sed_scores_eval's score files: one per clip, with onset, offset and a column per class.
+#include "score/system.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/jobs.h"
+#include "base/memory.h"
+#include "labels/match.h"
+#include "labels/table.h"
+
+enum { ONSET, OFFSET, MICROSECONDS = 1000000 };
+static const Column COLUMNS[] = {{ONSET_NAMES, false}, {OFFSET_NAMES, false}};
+static const TableFormat FORMAT = {.columns = COLUMNS, COUNT_OF(COLUMNS)};
+
+static bool holds_scores(const Table *table, int field) {
+    return field != table_field(table, ONSET) && field != table_field(table, OFFSET) &&
+           *table_heading(table, field);
+}
+
+static bool read_classes(Header *header, const char *path, Error *err) {
+    Table *table = table_open(path, &FORMAT, err);
+    bool ok = table;
+    for (int field = 0; ok && field < table_width(table); field++)
+        ok = !holds_scores(table, field) ||
+             names_add(&header->classes, table_heading(table, field), err) >= 0;
+    table_close(table);
+    header->width = header->classes.count;
+    return ok && ((header->width > 0 && header->width <= MAX_CLASSES) ||
+                  FAIL(err, "%s: %d classes, not 1 to %d", path, header->width, MAX_CLASSES));
+}
+
+// fields[class] becomes that class's field + 1.
+static bool find_classes(const Table *table, const Names *classes, int *fields, Error *err) {
+    for (int field = 0; field < table_width(table); field++) {
+        const char *heading = table_heading(table, field);
+        if (!holds_scores(table, field))
+            continue;
+        int label = class_find(classes, heading);
+        if (label < 0 || fields[label])
+            return FAIL_AT(table, err, "class \"%s\" is %s", heading,
+                           label < 0 ? "not in the folder's first file" : "there twice");
+        fields[label] = field + 1;
+    }
+    for (int label = 0; label < classes->count; label++)
+        if (!fields[label])
+            return FAIL_AT(table, err, "no column for class \"%s\"", classes->items[label]);
+    return true;
+}
+
+typedef struct {
+    Table *table;
+    int *fields, classes;
+    ClipScores *clip;
+    size_t precise_capacity, edge_capacity;
+} ScoreFile;
+
+static bool read_frame(ScoreFile *f, Error *err) {
+    ClipScores *clip = f->clip;
+    size_t frame = clip->frame_count, at = frame * f->classes;
+    double onset, offset;
+    if (!RESERVE(clip->values, clip->capacity, at + f->classes, err) ||
+        !RESERVE(clip->precise, f->precise_capacity, at + f->classes, err) ||
+        !RESERVE(clip->edges, f->edge_capacity, frame + 2, err) ||
+        !table_number(f->table, table_field(f->table, ONSET), 0, MAX_LABEL_SECONDS, &onset, err) ||
+        !table_number(f->table, table_field(f->table, OFFSET), onset, MAX_LABEL_SECONDS, &offset,
+                      err))
+        return false;
+    if (frame && (fabs(onset - clip->duration) > 1e-5 || onset < clip->edges[frame - 1]))
+        return FAIL_AT(f->table, err, "the frame starts at %g, but the one before ends at %g",
+                       onset, clip->duration);
+    clip->edges[frame] = onset;
+    clip->edges[frame + 1] = clip->duration = offset;
+    for (int c = 0; c < f->classes; c++) {
+        if (!table_number(f->table, f->fields[c] - 1, -FLT_MAX, FLT_MAX, &clip->precise[at + c],
+                          err))
+            return false;
+        clip->values[at + c] = (float)clip->precise[at + c];
+    }
+    clip->frame_count++;
+    return true;
+}
+
+typedef struct {
+    Posteriors *posteriors;
+    const Names *files;
+} FolderWork;
+
+static bool read_file(void *context, int i, Error *err) {
+    const FolderWork *work = context;
+    const Names *classes = &work->posteriors->header.classes;
+    ScoreFile file = {.classes = classes->count, .clip = &work->posteriors->clips[i]};
+    bool found = true, ok = (file.table = table_open(work->files->items[i], &FORMAT, err)) &&
+                            (file.fields = allocate(classes->count, sizeof(int), err)) &&
+                            find_classes(file.table, classes, file.fields, err);
+    while (ok && found)
+        ok = table_next(file.table, &found, err) && (!found || read_frame(&file, err));
+    table_close(file.table);
+    free(file.fields);
+    return ok;
+}
+
+bool score_files_read(Posteriors *posteriors, const char *folder, const Names *files, Pool *pool,
+                      Error *err) {
+    Header *header = &posteriors->header;
+    *header = (Header){.kind = KIND_POSTERIOR, .hop = 1, .rate = MICROSECONDS};
+    bool ok = read_classes(header, files->items[0], err);
+    for (int i = 0; ok && i < files->count; i++) {
+        const char *file = files->items[i] + strlen(folder) + 1;
+        char *name = format_text(err, "%.*s", (int)(path_extension(file) - file), file);
+        ok = name && (posteriors_add_clip(posteriors, name, err) || FAIL_IN(err, "%s", folder));
+        free(name);
+    }
+    if (!ok || !run_jobs(pool, files->count, read_file, &(FolderWork){posteriors, files}, err))
+        return false;
+    for (int i = 0; i < files->count; i++) {
+        const ClipScores *clip = &posteriors->clips[i];
+        double period = clip->frame_count ? MIN(1000, clip->edges[1] - clip->edges[0]) : 0;
+        header->hop = MAX(header->hop, (int)lround(period * MICROSECONDS));
+    }
+    return true;
+}

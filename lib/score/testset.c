@@ -1,0 +1,142 @@
+#include "score/testset.h"
+
+#include "base/memory.h"
+
+bool label_files_read(LabelFiles *files, const LabelPaths *paths, Error *err) {
+    *files = (LabelFiles){.allow_missing = paths->allow_missing};
+    return (!paths->strong || labels_read_strong(&files->strong, paths->strong, err)) &&
+           (!paths->weak || labels_read_weak(&files->weak, paths->weak, err)) &&
+           (!paths->durations || labels_read_durations(&files->durations, paths->durations, err));
+}
+
+void label_files_free(LabelFiles *files) {
+    labels_free(&files->strong);
+    labels_free(&files->weak);
+    labels_free(&files->durations);
+}
+
+static bool name_clips_and_classes(TestSet *set, const LabelFiles *files, const System *system,
+                                   Error *err) {
+    if (system->has_scores)
+        return names_copy(&set->clips, &system->posteriors.names, err) &&
+               names_copy(&set->classes, &system->posteriors.header.classes, err);
+    const Labels *clips = files->durations.path ? &files->durations
+                          : files->strong.path  ? &files->strong
+                                                : &files->weak;
+    bool ok = names_copy(&set->clips, &clips->clips.names, err) &&
+              labels_add_classes(&files->strong, &set->classes, err) &&
+              labels_add_classes(&files->weak, &set->classes, err);
+    for (int i = 0; ok && i < system->list_count; i++)
+        ok = labels_add_classes(&system->lists[i], &set->classes, err);
+    return ok;
+}
+
+static bool bind(TestSet *set, const Labels *labels, const LabelFiles *files, ClipLabels *bound,
+                 Error *err) {
+    bool ok = labels_bind(labels, &set->clips, &set->classes, files->allow_missing, bound, err);
+    set->missing = MAX(set->missing, bound->missing);
+    return ok;
+}
+
+static bool take_listed_durations(TestSet *set, const LabelFiles *files, double *durations,
+                                  Error *err) {
+    const Labels *listed = &files->durations;
+    ClipLabels bound;
+    int *clip_of = NULL;
+    bool ok = bind(set, listed, files, &bound, err) &&
+              (clip_of = labels_match_clips(listed, &set->clips, err));
+    for (int clip = 0; ok && clip < set->clips.count; clip++)
+        ok = bound.named[clip] ||
+             FAIL(err, "%s: no duration for %s", listed->path, set->clips.items[clip]);
+    for (int i = 0; ok && i < listed->clips.names.count; i++)
+        if (clip_of[i] >= 0)
+            durations[clip_of[i]] = listed->durations[i];
+    free(clip_of);
+    clip_labels_free(&bound);
+    return ok;
+}
+
+static bool make_references(TestSet *set, const Labels *strong, const LabelFiles *files,
+                            const System *system, Error *err) {
+    int count = set->clips.count;
+    ClipLabels bound = {0};
+    double *durations = allocate(count, sizeof *durations, err);
+    for (int clip = 0; durations && system->has_scores && clip < count; clip++)
+        durations[clip] = system->posteriors.clips[clip].duration;
+    bool ok = durations && bind(set, strong, files, &bound, err) &&
+              (!files->durations.path || take_listed_durations(set, files, durations, err)) &&
+              references_create(&set->references, bound.events, bound.first[count], durations,
+                                count, set->classes.count, err);
+    for (int clip = 0; ok && set->has_references && clip < count; clip++)
+        set->unnamed += !bound.named[clip];
+    if (ok && set->has_references && !bound.first[count])
+        ok = FAIL(err, "%s: no events in the clips being scored", strong->path);
+    free(durations);
+    clip_labels_free(&bound);
+    return ok;
+}
+
+static bool bind_lists(TestSet *set, const LabelFiles *files, const System *system, Error *err) {
+    bool ok = (set->points = allocate(system->list_count, sizeof *set->points, err));
+    for (int i = 0; ok && i < system->list_count; i++) {
+        ClipLabels bound;
+        ok = bind(set, &system->lists[i], files, &bound, err) &&
+             events_from_labels(&set->points[set->point_count++], &bound, set->clips.count,
+                                set->classes.count, err);
+        clip_labels_free(&bound);
+    }
+    return ok;
+}
+
+bool testset_create(TestSet *set, const LabelFiles *files, const System *system, Error *err) {
+    const Labels *strong = files->strong.path ? &files->strong : &system->carried;
+    *set = (TestSet){.has_references = files->strong.path || strong->clips.names.count};
+    if (!set->has_references && !files->weak.path)
+        return FAIL(err, "nothing to score against: name the references with -r");
+    return name_clips_and_classes(set, files, system, err) &&
+           make_references(set, strong, files, system, err) &&
+           (!files->weak.path || bind(set, &files->weak, files, &set->weak, err)) &&
+           bind_lists(set, files, system, err);
+}
+
+// With the place where an event list first uses the class, since it may be misspelt there.
+static void report_unused_class(const TestSet *set, const System *system, int label) {
+    Error note;
+    error_set(&note, "class \"%s\" has no references: not applicable, and left out of the means",
+              set->classes.items[label]);
+    for (int i = 0; i < system->list_count; i++) {
+        const Labels *list = &system->lists[i];
+        int spelling = class_find(&list->classes.names, set->classes.items[label]);
+        if (spelling >= 0) {
+            labels_blame(list, &list->classes, spelling, &note);
+            break;
+        }
+    }
+    report("%s", note.text);
+}
+
+void testset_report(const TestSet *set, const System *system) {
+    if (set->missing)
+        report("missing clips, whose rows were skipped: %d", set->missing);
+    if (set->unnamed)
+        report("clips that the references do not name, taken to have no events: %d", set->unnamed);
+    if (set->references.merged)
+        report("references merged into one of their class that they overlap or touch: %d",
+               set->references.merged);
+    for (int label = 0; set->has_references && label < set->classes.count; label++)
+        if (!set->references.events.tracks[label].count)
+            report_unused_class(set, system, label);
+    if (system->failed)
+        report("inputs that failed in earlier stages: %lld", (long long)system->failed);
+}
+
+void testset_free(TestSet *set) {
+    names_free(&set->clips);
+    names_free(&set->classes);
+    references_free(&set->references);
+    clip_labels_free(&set->weak);
+    for (int i = 0; i < set->point_count; i++)
+        events_free(&set->points[i]);
+    free(set->points);
+    *set = (TestSet){0};
+}
