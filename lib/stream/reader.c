@@ -71,8 +71,6 @@ static bool fail_cut(const StreamReader *reader, Error *err) {
 }
 
 static bool start(StreamReader *reader, int kind, Error *err) {
-    if (!source_open(&reader->source, reader->paths[0], err))
-        return false;
     SourceResult result = source_next(&reader->source, &reader->store.document, err);
     if (result != SOURCE_VALUE)
         return result != SOURCE_FAILED && FAIL(err, "the stream is cut short in its header");
@@ -89,19 +87,35 @@ static bool start(StreamReader *reader, int kind, Error *err) {
                 choice_name(KIND_CHOICES, kind).text, hint);
 }
 
-StreamReader *stream_open(char *const *paths, int path_count, int kind, Error *err) {
-    static char *const STDIN_ONLY[] = {"-"};
+static StreamReader *open_from(char *const *paths, int path_count, Source *begun, int kind,
+                               Error *err) {
     StreamReader *reader = allocate(1, sizeof *reader, err);
-    if (!reader)
+    if (!reader) {
+        if (begun)
+            source_close(begun);
         return NULL;
-    reader->paths = path_count ? paths : STDIN_ONLY;
-    reader->path_count = MAX(path_count, 1);
+    }
+    reader->paths = paths;
+    reader->path_count = path_count;
     record_store_init(&reader->store);
-    if (start(reader, kind, err))
+    if (begun)
+        reader->source = *begun;
+    if ((begun || source_open(&reader->source, paths[0], err)) && start(reader, kind, err))
         return reader;
     error_prefix(err, "%s", stream_path(reader));
     stream_close(reader);
     return NULL;
+}
+
+StreamReader *stream_open(char *const *paths, int path_count, int kind, Error *err) {
+    static char *const STDIN_ONLY[] = {"-"};
+    return open_from(path_count ? paths : STDIN_ONLY, MAX(path_count, 1), NULL, kind, err);
+}
+
+StreamReader *stream_adopt(char *const *path, int fd, char *bytes, size_t size, int kind,
+                           Error *err) {
+    Source begun = {.fd = fd, .bytes = bytes, .capacity = size, .end = size};
+    return open_from(path, 1, &begun, kind, err);
 }
 
 void stream_close(StreamReader *reader) {

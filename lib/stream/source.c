@@ -44,9 +44,12 @@ static bool looks_like_audio(const char *bytes, size_t size) {
     return false;
 }
 
+bool starts_a_map(unsigned char first) {
+    return (first & 0xf0) == 0x80 || first == 0xde || first == 0xdf;
+}
+
 static bool check_start(const char *bytes, size_t size, Error *err) {
-    unsigned char first = (unsigned char)*bytes;
-    if ((first & 0xf0) == 0x80 || first == 0xde || first == 0xdf) // a map
+    if (starts_a_map((unsigned char)*bytes))
         return true;
     if (looks_like_audio(bytes, size))
         return FAIL(err, "audio, not a sedpipe stream: pass it through wav2mel first");

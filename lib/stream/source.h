@@ -19,6 +19,8 @@ typedef enum { SOURCE_FAILED, SOURCE_VALUE, SOURCE_END, SOURCE_CUT } SourceResul
 // "-" is stdin. It is refused unless it begins as a stream does, with a guess at what it is.
 // Close it even after a failure.
 bool source_open(Source *source, const char *path, Error *err);
+// Whether msgpack that begins with this byte is a map, as every record is.
+bool starts_a_map(unsigned char first);
 // The document points into the source until the next call.
 SourceResult source_next(Source *source, Document *document, Error *err);
 void source_close(Source *source);

@@ -1,0 +1,132 @@
+// wav2mel: audio to log-mel frames.
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "audio/convert.h"
+#include "audio/timestamp.h"
+#include "base/options.h"
+#include "base/pool.h"
+#include "kernel/variant.h"
+#include "modelfile/model.h"
+#include "stream/pipe.h"
+#include "stream/writer.h"
+
+static ConvertSettings settings = {.decoding = {.raw = RAW_NONE, .raw_channels = 1}};
+static FrontEnd asked;
+static int preset = PRESET_DCASE, symmetry;
+static const char *model_name, *list, *start;
+
+static const Option options[] = {
+    OPTION_CHOICE('p', "preset", PRESET_CHOICES, &preset, "front end (default: dcase)"),
+    OPTION_TEXT('m', "model", "MODEL", &model_name, "take the model's front end"),
+    OPTION_TEXT('l', "list", "FILE", &list, "also read the files named in FILE, one per line"),
+    OPTION_INT('c', "channel", "N", &settings.decoding.channel, 1, MAX_CHANNELS,
+               "take channel N (default: the mean of all)"),
+    OPTION_CHOICE(0, "raw", RAW_CHOICES, &settings.decoding.raw, "input has no header"),
+    OPTION_INT(0, "rate", "HZ", &settings.decoding.raw_rate, MIN_AUDIO_RATE, MAX_AUDIO_RATE,
+               "rate of raw input"),
+    OPTION_INT(0, "channels", "N", &settings.decoding.raw_channels, 1, MAX_CHANNELS,
+               "channels of raw input (default: 1)"),
+    OPTION_FLAG(0, "live", &settings.decoding.live,
+                "pass frames on at once; implied by piped --raw"),
+    OPTION_TEXT(0, "start-time", "TIME", &start, "clock time: 2024-05-01T06:30:00, name or now"),
+    OPTION_INT(0, "resample", "HZ", &asked.rate, MIN_AUDIO_RATE, MAX_AUDIO_RATE, "analysis rate"),
+    OPTION_INT(0, "fft", "N", &asked.fft, 2, 65536, "samples in the window and the transform"),
+    OPTION_INT(0, "hop", "N", &asked.hop, 1, 65536, "samples between frames"),
+    OPTION_CHOICE(0, "window", WINDOW_CHOICES, &asked.window, "window shape"),
+    OPTION_CHOICE(0, "symmetry", "symmetric|periodic", &symmetry, "of the window"),
+    OPTION_INT(0, "bands", "N", &asked.bands, 1, 1024, "mel bands"),
+    OPTION_REAL(0, "low-hz", "HZ", &asked.low_hz, 0, 384000, "lower edge of the first band"),
+    OPTION_REAL(0, "high-hz", "HZ", &asked.high_hz, 0, 384000, "upper edge of the last band"),
+    OPTION_INT(0, "power", "N", &asked.power, 1, 2, "sum magnitudes (1) or their squares (2)"),
+    OPTION_REAL(0, "floor-db", "DB", &asked.floor_db, -300, 300, "least value"),
+    OPTION_REAL(0, "ceiling-db", "DB", &asked.ceiling_db, -300, 300, "greatest value"),
+    OPTION_THREADS(&settings.threads),
+    {0},
+};
+
+static void override_front_end(const Command *command, FrontEnd *front_end) {
+#define OVERRIDE(option, field)                                                                    \
+    front_end->field = (command_has(command, option) ? &asked : front_end)->field
+    asked.periodic = symmetry;
+    OVERRIDE("resample", rate);
+    if (command_has(command, "resample"))
+        front_end->high_hz = front_end->rate / 2.0;
+    OVERRIDE("fft", fft);
+    OVERRIDE("hop", hop);
+    OVERRIDE("window", window);
+    OVERRIDE("symmetry", periodic);
+    OVERRIDE("bands", bands);
+    OVERRIDE("low-hz", low_hz);
+    OVERRIDE("high-hz", high_hz);
+    OVERRIDE("power", power);
+    OVERRIDE("floor-db", floor_db);
+    OVERRIDE("ceiling-db", ceiling_db);
+}
+
+static bool check_usage(const Command *command, Error *err) {
+    bool raw = command_has(command, "raw");
+    if (model_name && command_has(command, "preset"))
+        return FAIL(err, "give either -m or -p");
+    if (raw && !command_has(command, "rate"))
+        return FAIL(err, "--raw needs --rate");
+    if (!raw && (command_has(command, "rate") || command_has(command, "channels")))
+        return FAIL(
+            err, "--rate and --channels describe --raw input; --resample sets the analysis rate");
+    settings.start = !start                       ? START_NONE
+                     : strcmp(start, "name") == 0 ? START_IN_NAME
+                     : strcmp(start, "now") == 0  ? START_NOW
+                                                  : START_GIVEN;
+    if (settings.start == START_GIVEN && !timestamp_parse(start, &settings.start_time, err))
+        return FAIL_IN(err, "--start-time");
+    override_front_end(command, &settings.front_end);
+    return frontend_check(&settings.front_end, err);
+}
+
+static bool is_pipe(const char *path) {
+    struct stat status;
+    return (strcmp(path, "-") ? stat(path, &status) : fstat(STDIN_FILENO, &status)) == 0 &&
+           !S_ISREG(status.st_mode);
+}
+
+static int convert(const Inputs *inputs) {
+    Error err;
+    int64_t failed;
+    if (settings.start == START_GIVEN && inputs->paths.count > 1)
+        return report_usage("one start time cannot fit several files: use --start-time name");
+    if (inputs->paths.count == 1 && is_pipe(inputs->paths.items[0])) {
+        settings.decoding.live |= settings.decoding.raw != RAW_NONE;
+        if (settings.decoding.live)
+            interrupt_defer();
+    }
+    if (!convert_to_logmel(inputs, &settings, STDOUT_FILENO, &failed, &err))
+        return report_failure(&err);
+    return failed != 0;
+}
+
+int main(int argc, char **argv) {
+    Command command = {.name = "wav2mel",
+                       .synopsis = "[-p preset | -m model] [option ...] [file | folder ...]",
+                       .summary = "Turn audio into a stream of log-mel frames.",
+                       .options = options};
+    Error err;
+    settings.threads = usable_cores();
+    if (!command_parse(&command, argc, argv, stdout))
+        return command.status;
+    Model *model = model_name ? model_load(model_name, &err) : NULL;
+    if (model_name && !model)
+        return report_failure(&err);
+    settings.front_end = model ? model->front_end : frontend_preset(preset);
+    model_free(model);
+    if (!check_usage(&command, &err))
+        return report_usage("%s", err.text);
+
+    Inputs inputs = {0};
+    bool ready = variant_from_environment(&err) && stream_check_output(STDOUT_FILENO, &err) &&
+                 inputs_gather(&inputs, command.operands, command.operand_count, list,
+                               settings.decoding.raw != RAW_NONE, &err);
+    int status = ready ? convert(&inputs) : report_failure(&err);
+    inputs_free(&inputs);
+    return status;
+}

@@ -1,0 +1,145 @@
+#include "audio/bytes.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "stream/pipe.h"
+
+enum { READ_SIZE = 1 << 16, MAX_WINDOW = 24 << 20 };
+
+static const double GRACE_SECONDS = 0.1; // for a recorder's last bytes after Ctrl-C
+
+bool bytes_open(Bytes *self, const char *path, Error *err) {
+    struct stat status;
+    *self = (Bytes){.size = -1};
+    self->fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
+    if (self->fd < 0 || fstat(self->fd, &status))
+        return FAIL(err, "%s", strerror(errno));
+    if (S_ISREG(status.st_mode)) {
+        self->origin = lseek(self->fd, 0, SEEK_CUR);
+        self->size = MAX(status.st_size - self->origin, 0);
+    } else if (isatty(self->fd)) {
+        return FAIL(err, "is a terminal; name audio files or pipe audio in");
+    } else {
+        pipe_enlarge(self->fd);
+    }
+    return true;
+}
+
+void bytes_close(Bytes *self) {
+    if (self->fd >= 0)
+        close(self->fd);
+    free(self->window);
+    *self = (Bytes){.fd = -1};
+}
+
+static ssize_t read_pipe(int fd, void *to, size_t count) {
+    return pipe_wait(fd, GRACE_SECONDS) ? read(fd, to, count) : 0;
+}
+
+// Drops what is released, then reads once. False at the end or on failure.
+static bool read_more(Bytes *self) {
+    size_t unwanted = (size_t)MIN(MAX(self->released - self->start, 0), (int64_t)self->count);
+    if (unwanted)
+        memmove(self->window, self->window + unwanted, self->count - unwanted);
+    self->count -= unwanted;
+    self->start += (int64_t)unwanted;
+
+    int64_t end = self->start + (int64_t)self->count;
+    Error unused;
+    if (self->failure || self->ended || (self->size >= 0 && end >= self->size))
+        return false;
+    if (self->count > MAX_WINDOW ||
+        !RESERVE(self->window, self->capacity, self->count + READ_SIZE, &unused)) {
+        self->failure = ENOBUFS;
+        return false;
+    }
+    uint8_t *to = self->window + self->count;
+    ssize_t got = self->size < 0 ? read_pipe(self->fd, to, READ_SIZE)
+                                 : pread(self->fd, to, READ_SIZE, self->origin + end);
+    if (got < 0)
+        self->failure = errno;
+    else
+        self->count += (size_t)got;
+    self->ended = got == 0 && self->size < 0;
+    return got > 0;
+}
+
+const uint8_t *bytes_view(Bytes *self, int64_t position, size_t wanted, size_t *got) {
+    if (self->size >= 0) {
+        self->released = position;
+        if (position < self->start || position > self->start + (int64_t)self->count) {
+            self->start = position;
+            self->count = 0;
+        }
+    }
+    while (self->start + (int64_t)self->count - position < (int64_t)wanted && read_more(self))
+        continue;
+    int64_t held = self->start + (int64_t)self->count - position;
+    *got = position < self->start || held <= 0 ? 0 : MIN((size_t)held, wanted);
+    return *got ? self->window + (position - self->start) : NULL;
+}
+
+const uint8_t *bytes_at(Bytes *self, int64_t position, size_t count) {
+    size_t got;
+    const uint8_t *view = bytes_view(self, position, count, &got);
+    return got == count ? view : NULL;
+}
+
+bool bytes_match(Bytes *self, int64_t position, const char *text) {
+    const uint8_t *view = bytes_at(self, position, strlen(text));
+    return view && memcmp(view, text, strlen(text)) == 0;
+}
+
+void bytes_release(Bytes *self, int64_t before) {
+    self->released = before;
+}
+
+int64_t bytes_backlog(const Bytes *self, int64_t position) {
+    int queued = 0;
+    if (self->size >= 0)
+        return self->size - position;
+    ioctl(self->fd, FIONREAD, &queued);
+    return self->start + (int64_t)self->count + queued - position;
+}
+
+static int create_unnamed_file(const char *folder, Error *err) {
+    char *path = format_text(err, "%s/sedpipe-XXXXXX", folder);
+    int fd = path ? mkstemp(path) : -1;
+    if (fd >= 0)
+        unlink(path);
+    free(path);
+    return fd;
+}
+
+bool bytes_spool(Bytes *self, Error *err) {
+    if (self->size >= 0)
+        return true;
+    const char *folder = getenv("TMPDIR");
+    folder = folder && *folder ? folder : "/tmp";
+    int fd = create_unnamed_file(folder, err);
+    int64_t position = self->released;
+    size_t got = 0;
+    ssize_t written = 0;
+    for (const uint8_t *view; fd >= 0 && (view = bytes_view(self, position, READ_SIZE, &got));) {
+        if ((written = pwrite(fd, view, got, position)) < 0)
+            break;
+        bytes_release(self, position += written);
+    }
+    if (fd < 0 || written < 0) {
+        error_set(err, "cannot keep a copy in %s: %s", folder, strerror(errno));
+        if (fd >= 0)
+            close(fd);
+        return false;
+    }
+    close(self->fd);
+    self->fd = fd;
+    self->size = position;
+    self->ended = false;
+    return true;
+}

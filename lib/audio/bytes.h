@@ -1,0 +1,36 @@
+// A file or a pipe, read by position. A pipe's bytes stay available until they are released.
+// After interrupt_defer, Ctrl-C ends a pipe as if its writer had closed it.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+typedef struct {
+    int fd;
+    int64_t size;   // -1 for a pipe
+    int64_t origin; // where a file's descriptor stood when it came
+    uint8_t *window;
+    size_t count, capacity;
+    int64_t start, released; // positions of window[0], and of the first byte still wanted
+    bool ended;              // a pipe has no more
+    int failure;             // the errno of a failed read, after which there are no more bytes
+} Bytes;
+
+// "-" is stdin.
+bool bytes_open(Bytes *bytes, const char *path, Error *err);
+void bytes_close(Bytes *bytes);
+
+// Waits for `wanted` bytes from `position` on; *got is less only at the end or on failure.
+// The result is valid until the next call.
+const uint8_t *bytes_view(Bytes *bytes, int64_t position, size_t wanted, size_t *got);
+// The same, but NULL unless all of them exist.
+const uint8_t *bytes_at(Bytes *bytes, int64_t position, size_t count);
+bool bytes_match(Bytes *bytes, int64_t position, const char *text);
+void bytes_release(Bytes *bytes, int64_t before);
+
+// How much could be read from `position` on without waiting.
+int64_t bytes_backlog(const Bytes *bytes, int64_t position);
+// Copies a pipe's unreleased bytes into a temporary file, which takes its place.
+bool bytes_spool(Bytes *bytes, Error *err);

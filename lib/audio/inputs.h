@@ -1,0 +1,19 @@
+// The audio files that a command line names, directly, in folders or in a list.
+#pragma once
+
+#include "base/names.h"
+
+// Zero-initialise it.
+typedef struct {
+    Names paths;
+    size_t name_offset; // a clip's name is its path from here on
+    int failed;         // operands that were reported and left out
+} Inputs;
+
+// With no operands and no list, the input is stdin. `raw` picks the endings that count in folders.
+bool inputs_gather(Inputs *inputs, char *const *operands, int operand_count, const char *list,
+                   bool raw, Error *err);
+void inputs_free(Inputs *inputs);
+
+// Adds the paths, from `folder` on, of the audio files below it, in sorted order.
+bool find_audio_files(const char *folder, bool raw, Names *paths, Error *err);
