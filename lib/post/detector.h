@@ -1,0 +1,35 @@
+// Turns scores into events, as the frames arrive. One detector serves clip after clip.
+#pragma once
+
+#include "stream/profile.h"
+
+typedef struct {
+    double onset, offset; // seconds
+    int label;
+    float confidence; // the mean score, without that of bridged gaps
+    bool open;        // only its onset is known yet
+} Detection;
+
+typedef bool DetectionSink(void *context, const Detection *detection, Error *err);
+
+// Events come by onset and then class, unless more than this many would wait for one that is open.
+enum { MAX_WAITING_EVENTS = 1 << 16 };
+
+typedef struct {
+    const Decision *decisions; // per class; copied
+    int class_count;
+    int hop, rate;
+    bool live; // each event comes twice, in no order: open once it is sure, and once it has ended
+    DetectionSink *sink;
+    void *context;
+} DetectorSetup;
+
+typedef struct Detector Detector;
+
+Detector *detector_create(const DetectorSetup *setup, Error *err);
+void detector_free(Detector *detector);
+
+// Scores are [frame][class]. For a clip in memory, push it whole and end it.
+bool detector_push(Detector *detector, const float *scores, int frame_count, Error *err);
+// Closes the open events, no later than `duration`.
+bool detector_end_clip(Detector *detector, double duration, Error *err);
