@@ -6,9 +6,13 @@
 #include <string.h>
 
 #if defined(__AVX512F__)
+#include <immintrin.h>
+#define X86(name) _mm512_##name
 #define LANES 16
 #define REGISTERS 32
 #elif defined(__AVX2__)
+#include <immintrin.h>
+#define X86(name) _mm256_##name
 #define LANES 8
 #define REGISTERS 16
 #elif defined(__aarch64__)
@@ -44,24 +48,22 @@ INLINE Vec choose(IntVec mask, Vec yes, Vec no) {
     return (Vec)((mask & (IntVec)yes) | (~mask & (IntVec)no));
 }
 
-// Compilers do not find the x86 instructions by themselves. Both give `b` if either is NaN.
-#if defined(__AVX512F__)
-#include <immintrin.h>
-#define lesser _mm512_min_ps
-#define greater _mm512_max_ps
-#elif defined(__AVX2__)
-#include <immintrin.h>
-#define lesser _mm256_min_ps
-#define greater _mm256_max_ps
-#else
+// Both give `b` if either is NaN. Compilers do not find the x86 instructions by themselves.
 INLINE Vec lesser(Vec a, Vec b) {
+#ifdef X86
+    return X86(min_ps)(a, b);
+#else
     return choose(a < b, a, b);
+#endif
 }
 
 INLINE Vec greater(Vec a, Vec b) {
+#ifdef X86
+    return X86(max_ps)(a, b);
+#else
     return choose(a > b, a, b);
-}
 #endif
+}
 
 INLINE float lane_sum(Vec value) {
     float sum = 0;

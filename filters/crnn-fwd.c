@@ -1,0 +1,74 @@
+// Log-mel frames to frame posteriors and clip tags.
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "kernel/variant.h"
+#include "nn/detector.h"
+#include "stream/reader.h"
+#include "stream/writer.h"
+
+enum { EMIT_POSTERIOR, EMIT_EMBEDDING };
+
+static bool filter(Detector *detector, StreamReader *reader, Error *err) {
+    Record record;
+    do {
+        if (!stream_read(reader, &record, err) || !detector_take(detector, &record, err))
+            return false;
+    } while (record.type != RECORD_END);
+    return stream_complete(record.failed, err);
+}
+
+int main(int argc, char **argv) {
+    TextList models = {.items = {"mpr.bin"}};
+    EnsembleOptions scoring = {.pooling = POOLING_AS_TRAINED, .temperature = 1};
+    int emit = EMIT_POSTERIOR, threads = usable_cores();
+    bool live = false;
+    double look_ahead = 0.65;
+    const Option options[] = {
+        OPTION_TEXTS('m', "model", "MODEL", &models, "repeat for an ensemble (default: mpr.bin)"),
+        OPTION_CHOICE(0, "precision", PRECISION_CHOICES, &scoring.precision,
+                      "fast uses bf16 where the CPU has it (default: fp32)"),
+        OPTION_FLAG(0, "live", &live, "give frames as they come, not a window at a time"),
+        OPTION_REAL(0, "look-ahead", "SECONDS", &look_ahead, 0, 60,
+                    "the longest that a live frame waits (default: 0.65)"),
+        OPTION_CHOICE(0, "emit", "posterior|embedding", &emit,
+                      "what to write (default: posterior)"),
+        OPTION_REAL(0, "temperature", "T", &scoring.temperature, 0.01, 100,
+                    "divide the logits by this (default: 1)"),
+        OPTION_CHOICE(0, "pooling", POOLING_CHOICES, &scoring.pooling,
+                      "from frames to tags (default: as trained)"),
+        OPTION_THREADS(&threads),
+        {0},
+    };
+    Command command = {"crnn-fwd", "[options] [STREAM...]",
+                       "Turns log-mel frames into frame posteriors and clip tags.",
+                       .options = options};
+    if (!command_parse(&command, argc, argv, stdout))
+        return command.status;
+    scoring.embedding = emit == EMIT_EMBEDDING;
+    if (scoring.embedding && models.count > 1)
+        return report_usage("--emit embedding takes one model");
+    if (command_has(&command, "look-ahead") && !live)
+        return report_usage("--look-ahead needs --live");
+
+    // The models load first, while the stage before is still starting.
+    Error err;
+    Pool *pool = NULL;
+    Ensemble *ensemble = NULL;
+    StreamReader *reader = NULL;
+    Detector *detector = NULL;
+    bool ok = stream_check_output(STDOUT_FILENO, &err) && variant_from_environment(&err) &&
+              (pool = pool_create(threads, &err)) &&
+              (ensemble = ensemble_load(&models, &scoring, pool, &err)) &&
+              (reader = stream_open(command.operands, command.operand_count, KIND_LOGMEL, &err)) &&
+              (detector_check_input(ensemble, stream_header(reader), &err) ||
+               FAIL_IN(&err, "%s", stream_path(reader))) &&
+              (detector = detector_create(ensemble, stream_header(reader), live, look_ahead, pool,
+                                          STDOUT_FILENO, &err)) &&
+              filter(detector, reader, &err);
+    detector_free(detector);
+    stream_close(reader);
+    ensemble_free(ensemble);
+    pool_free(pool);
+    return ok ? EXIT_SUCCESS : report_failure(&err);
+}

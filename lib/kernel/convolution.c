@@ -1,0 +1,197 @@
+#include "kernel/convolution.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "kernel/product.h"
+
+enum {
+    OUTPUT_BLOCK = 64,   // outputs taken through all positions at once, to bound the temporaries
+    PATCH_FLOATS = 4096, // of output per strip of a one-channel convolution
+};
+
+// An odd number of cache lines, so that the 36 positions do not share cache sets.
+static size_t position_stride(size_t floats) {
+    return (CEIL_DIV(floats, PANEL) | 1) * PANEL;
+}
+
+static size_t filter_stride(const Convolution *conv) {
+    return position_stride(packed_size(conv->inputs, conv->outputs, conv->paired));
+}
+
+static int tile_count(int rows, int bands) {
+    return CEIL_DIV(rows, TILE) * CEIL_DIV(bands, TILE);
+}
+
+static Tiles tiles_at(float *values, int count, int channels, bool paired) {
+    return (Tiles){values, position_stride((size_t)count * (channels >> paired)), channels, paired};
+}
+
+size_t convolution_packed_size(const Convolution *conv) {
+    return conv->inputs == 1 ? (size_t)TAPS * conv->outputs : POSITIONS * filter_stride(conv);
+}
+
+void convolution_pack(const Convolution *conv, const float *weights, const float *scale) {
+    if (conv->inputs > 1) {
+        Filters filters = {weights, conv->inputs,        conv->outputs,
+                           TAPS,    conv->inputs * TAPS, .scale = scale};
+        KERNELS(winograd_kernels)
+            ->filters(&filters, conv->paired, conv->packed, filter_stride(conv));
+        return;
+    }
+    for (int tap = 0; tap < TAPS; tap++)
+        for (int o = 0; o < conv->outputs; o++)
+            conv->packed[tap * conv->outputs + o] =
+                weights[o * TAPS + tap] * (scale ? scale[o] : 1);
+}
+
+void convolution_pack_transposed(const Convolution *conv, const float *weights) {
+    Filters filters = {weights, conv->inputs,   conv->outputs, conv->outputs * TAPS,
+                       TAPS,    .flipped = true};
+    KERNELS(winograd_kernels)->filters(&filters, conv->paired, conv->packed, filter_stride(conv));
+}
+
+int convolution_strip_rows(const Convolution *conv) {
+    if (conv->inputs == 1)
+        return 2 * CEIL_DIV(PATCH_FLOATS, 2 * conv->bands * conv->outputs);
+    // Filters that outgrow the L2 cache are fetched anew for each strip, so those get longer
+    // strips.
+    int tiles = conv->inputs * conv->outputs > 2048 ? 48 : 24;
+    return TILE * CEIL_DIV(tiles, tile_count(1, conv->bands));
+}
+
+size_t convolution_scratch_size(const Convolution *conv) {
+    int rows = convolution_strip_rows(conv);
+    if (conv->inputs == 1)
+        return ROUND_UP((size_t)TAPS * rows * conv->bands, PANEL);
+    size_t tiles = tile_count(rows, conv->bands);
+    return (POSITIONS + 1) * (tiles * (conv->inputs + conv->outputs) + 2 * PANEL);
+}
+
+Strip convolution_strip(const Convolution *conv, int frames, int first) {
+    int rows = convolution_strip_rows(conv);
+    return (Strip){frames, conv->bands, conv->inputs, first, MIN(rows, frames - first)};
+}
+
+// patches [TAPS][rows][bands]: the strip, shifted once per tap.
+static void gather_patches(const float *image, const Strip *strip, float *patches) {
+    int bands = strip->bands;
+    for (int tap = 0; tap < TAPS; tap++) {
+        int shift = tap % 3 - 1, from = strip->first + tap / 3 - 1;
+        for (int row = from; row < from + strip->rows; row++, patches += bands) {
+            if (row < 0 || row >= strip->frames) {
+                memset(patches, 0, bands * sizeof(float));
+                continue;
+            }
+            patches[0] = patches[bands - 1] = 0;
+            memcpy(patches + (shift < 0), image + row * bands + (shift > 0),
+                   (bands - (shift != 0)) * sizeof(float));
+        }
+    }
+}
+
+static void winograd_forward(const Convolution *conv, const float *image, const Strip *strip,
+                             const float *bias, bool add, float *out, float *scratch) {
+    const WinogradKernels *winograd = KERNELS(winograd_kernels);
+    const ProductKernels *products = KERNELS(product_kernels);
+    int count = tile_count(strip->rows, conv->bands);
+    Tiles in = tiles_at(scratch, count, conv->inputs, conv->paired);
+    winograd->input(image, strip, &in);
+
+    Strip out_strip = *strip;
+    out_strip.channels = conv->outputs;
+    for (int first = 0; first < conv->outputs; first += OUTPUT_BLOCK) {
+        int width = MIN(OUTPUT_BLOCK, conv->outputs - first);
+        Tiles sums = tiles_at(scratch + POSITIONS * in.stride, count, width, false);
+        Packed filters = {conv->packed + packed_size(conv->inputs, first, conv->paired),
+                          conv->inputs, width, conv->paired};
+        Product product = packed_product(&filters, in.values, count, sums.values);
+        for (int at = 0; at < POSITIONS; at++) {
+            products->multiply(&product);
+            product.a += in.stride;
+            product.b += filter_stride(conv);
+            product.c += sums.stride;
+        }
+        winograd->output(&sums, &out_strip, bias ? bias + first : NULL, add, out + first);
+    }
+}
+
+void convolution_forward(const Convolution *conv, const float *image, const Strip *strip,
+                         const float *bias, bool add, float *out, float *scratch) {
+    if (conv->inputs > 1) {
+        winograd_forward(conv, image, strip, bias, add, out, scratch);
+        return;
+    }
+    int pixels = strip->rows * conv->bands;
+    gather_patches(image, strip, scratch);
+    Product product = {.rows = pixels,
+                       .columns = conv->outputs,
+                       .depth = TAPS,
+                       .a = scratch,
+                       .a_row = 1,
+                       .a_step = pixels,
+                       .b = conv->packed,
+                       .b_row = conv->outputs,
+                       .b_panel = PANEL,
+                       .c = out,
+                       .c_row = conv->outputs,
+                       .bias = bias,
+                       .add = add};
+    KERNELS(product_kernels)->multiply(&product);
+}
+
+size_t convolution_sums_size(const Convolution *conv) {
+    Convolution unpaired = *conv;
+    unpaired.paired = false;
+    return convolution_packed_size(&unpaired);
+}
+
+void convolution_sum_strip(const Convolution *conv, const float *image, const Strip *strip,
+                           const float *out_gradient, float *sums, float *scratch) {
+    if (conv->inputs == 1) {
+        static const float ones[PANEL] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+        int pixels = strip->rows * conv->bands;
+        gather_patches(image, strip, scratch);
+        Product product = {.rows = TAPS,
+                           .columns = conv->outputs,
+                           .depth = pixels,
+                           .a = scratch,
+                           .a_row = pixels,
+                           .a_step = 1,
+                           .b = out_gradient,
+                           .b_row = conv->outputs,
+                           .b_panel = PANEL,
+                           .c = sums,
+                           .c_row = conv->outputs,
+                           .add = true};
+        if (!out_gradient) {
+            product.b = ones;
+            product.b_row = product.b_panel = 0;
+        }
+        KERNELS(product_kernels)->multiply(&product);
+        return;
+    }
+    int count = tile_count(strip->rows, conv->bands);
+    Tiles in = tiles_at(scratch, count, conv->inputs, false);
+    Tiles out = tiles_at(in.values + POSITIONS * in.stride, count, conv->outputs, false);
+    Tiles total = tiles_at(sums, conv->inputs, conv->outputs, false);
+    Strip out_strip = *strip;
+    out_strip.channels = conv->outputs;
+    KERNELS(winograd_kernels)->input(image, strip, &in);
+    KERNELS(winograd_kernels)->output_gradient(out_gradient, &out_strip, &out);
+    for (int at = 0; at < POSITIONS; at++)
+        add_outer_products(in.values + at * in.stride, conv->inputs, out.values + at * out.stride,
+                           conv->outputs, count, conv->paired, sums + at * total.stride,
+                           out.values + POSITIONS * out.stride);
+}
+
+void convolution_add_sums(const Convolution *conv, float *sums, float *gradient) {
+    if (conv->inputs > 1) {
+        Tiles total = tiles_at(sums, conv->inputs, conv->outputs, false);
+        KERNELS(winograd_kernels)->filter_gradient(&total, conv->inputs, gradient);
+        return;
+    }
+    for (int tap = 0; tap < TAPS; tap++)
+        for (int o = 0; o < conv->outputs; o++)
+            gradient[o * TAPS + tap] += sums[tap * conv->outputs + o];
+}

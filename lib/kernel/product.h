@@ -1,0 +1,59 @@
+// The register-tiled matrix product inside the fused layers, in fp32 or in bf16 pairs (pairs.h).
+#pragma once
+
+#include <stddef.h>
+
+#include "kernel/variant.h"
+
+enum { PANEL = 16 }; // columns come in panels of this many
+
+// c [rows][columns] = a [rows][depth] times b [depth][columns], + bias or + c
+typedef struct {
+    int rows, columns, depth;
+    const float *a; // (i, k) is at i * a_row + k * a_step
+    ptrdiff_t a_row, a_step;
+    const float *b; // (k, j) is at k * b_row + j / PANEL * b_panel + j % PANEL
+    ptrdiff_t b_row, b_panel;
+    float *c;
+    ptrdiff_t c_row;
+    const float *bias; // [columns] or NULL
+    bool add;
+    bool paired; // a and b hold pairs along the depth, which counts pairs
+} Product;
+
+typedef struct {
+    void (*multiply)(const Product *product);
+    // [count] to [count / 2] pairs; `count` is a multiple of PANEL.
+    void (*pair_columns)(const float *from, size_t count, float *to);
+    // [rows][width] to [(rows + 1) / 2][width] pairs; `width` is a multiple of PANEL.
+    void (*pair_rows)(const float *from, int rows, int width, float *to);
+} ProductKernels;
+
+DECLARE_VARIANTS(ProductKernels, product_kernels);
+
+// Whether this CPU and the active variant multiply pairs.
+bool pairs_supported(void);
+
+// A right-hand matrix that is laid out once and used often: [columns / PANEL][depth][PANEL].
+typedef struct {
+    float *values;
+    int depth, columns; // multiples of PANEL
+    bool paired;
+} Packed;
+
+static inline size_t packed_size(int depth, int columns, bool paired) {
+    return (size_t)(depth >> paired) * (size_t)columns;
+}
+
+// Takes (k, j) from from[k * k_stride + j * j_stride].
+void packed_fill(const Packed *packed, const float *from, int k_stride, int j_stride);
+// The product with `rows` dense rows of `a`, which are paired already if `packed` is.
+Product packed_product(const Packed *packed, const float *a, int rows, float *c);
+// c = a times packed, + bias or + c, from fp32 rows. `scratch` holds as many floats as `a`.
+void packed_multiply(const Packed *packed, const float *a, int rows, const float *bias, bool add,
+                     float *c, float *scratch);
+
+// c [a_width][b_width] += the transpose of a [rows][a_width] times b [rows][b_width].
+// `scratch` holds (rows + 1) / 2 * (a_width + b_width) floats.
+void add_outer_products(const float *a, int a_width, const float *b, int b_width, int rows,
+                        bool paired, float *c, float *scratch);

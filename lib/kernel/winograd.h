@@ -1,0 +1,47 @@
+// The transforms of Winograd's F(4x4, 3x3). A 6x6 tile of input gives 4x4 outputs through 36
+// products in place of 144: one matrix product over the channels at each of its 36 positions.
+#pragma once
+
+#include <stddef.h>
+
+#include "kernel/variant.h"
+
+enum { TILE = 4, POSITIONS = 36, TAPS = 9 };
+
+// Rows first .. first + rows - 1 of an image [frames][bands][channels]; `first` is a multiple of
+// TILE and `channels` of 16.
+typedef struct {
+    int frames, bands, channels;
+    int first, rows;
+} Strip;
+
+// [POSITIONS][tiles][channels], with `stride` floats from one position to the next.
+typedef struct {
+    float *values;
+    size_t stride;
+    int channels;
+    bool paired; // neighbouring channels as bf16 pairs
+} Tiles;
+
+// 3x3 filters: tap t from input i to output o is at i * input_stride + o * output_stride + t.
+typedef struct {
+    const float *values;
+    int inputs, outputs, input_stride, output_stride;
+    bool flipped;       // the taps are read backwards
+    const float *scale; // [outputs] or NULL
+} Filters;
+
+typedef struct {
+    // Reads the whole image's strip and its border, with zeros outside the image.
+    void (*input)(const float *image, const Strip *strip, const Tiles *to);
+    // Writes or adds from->channels channels of `out`, which starts at the strip's first row.
+    void (*output)(const Tiles *from, const Strip *strip, const float *bias, bool add, float *out);
+    // The transpose of `output`.
+    void (*output_gradient)(const float *gradient, const Strip *strip, const Tiles *to);
+    // Fills one Packed matrix [inputs][outputs] per position, `stride` floats apart.
+    void (*filters)(const Filters *filters, bool paired, float *to, size_t stride);
+    // The transpose of `filters`: adds tiles [inputs][outputs] to gradient [outputs][inputs][TAPS].
+    void (*filter_gradient)(const Tiles *from, int inputs, float *gradient);
+} WinogradKernels;
+
+DECLARE_VARIANTS(WinogradKernels, winograd_kernels);

@@ -1,0 +1,234 @@
+#include "kernel/winograd.h"
+
+#include "kernel/pairs.h"
+#include "kernel/product.h"
+
+// The interpolation points are 0, +-P, +-Q and infinity. With P Q = 1 the transforms are as cheap
+// as with the usual 1 and 2, and lose fewer bits.
+#define P (2.0f / 3)
+#define Q 1.5f
+// The Lagrange denominators of +-P and +-Q, inverted.
+#define P_WEIGHT (1 / (2 * P * P * (P * P - Q * Q)))
+#define Q_WEIGHT (1 / (2 * Q * Q * (Q * Q - P * P)))
+
+// The one-dimensional transforms. Each writes its results `step` apart, so two rounds transpose
+// a tile twice.
+
+INLINE void input_1d(const Vec d[6], Vec *out, const int step) {
+    Vec p_even = d[4] - Q * Q * d[2], p_odd = d[3] - Q * Q * d[1];
+    Vec q_even = d[4] - P * P * d[2], q_odd = d[3] - P * P * d[1];
+    out[0] = d[0] + p_even - P * P * d[2];
+    out[step] = p_even + P * p_odd;
+    out[2 * step] = p_even - P * p_odd;
+    out[3 * step] = q_even + Q * q_odd;
+    out[4 * step] = q_even - Q * q_odd;
+    out[5 * step] = d[1] + d[5] - (P * P + Q * Q) * d[3];
+}
+
+INLINE void output_1d(const Vec m[6], Vec *out, const int step) {
+    Vec p_sum = m[1] + m[2], p_difference = m[1] - m[2];
+    Vec q_sum = m[3] + m[4], q_difference = m[3] - m[4];
+    out[0] = m[0] + p_sum + q_sum;
+    out[step] = P * p_difference + Q * q_difference;
+    out[2 * step] = P * P * p_sum + Q * Q * q_sum;
+    out[3 * step] = m[5] + P * P * P * p_difference + Q * Q * Q * q_difference;
+}
+
+INLINE void output_gradient_1d(const Vec y[4], Vec *out, const int step) {
+    Vec p_even = y[0] + P * P * y[2], p_odd = y[1] + P * P * y[3];
+    Vec q_even = y[0] + Q * Q * y[2], q_odd = y[1] + Q * Q * y[3];
+    out[0] = y[0];
+    out[step] = p_even + P * p_odd;
+    out[2 * step] = p_even - P * p_odd;
+    out[3 * step] = q_even + Q * q_odd;
+    out[4 * step] = q_even - Q * q_odd;
+    out[5 * step] = y[3];
+}
+
+INLINE void filter_1d(const Vec g[3], Vec *out, const int step) {
+    Vec p_even = P_WEIGHT * (g[0] + P * P * g[2]), q_even = Q_WEIGHT * (g[0] + Q * Q * g[2]);
+    out[0] = g[0];
+    out[step] = p_even + P_WEIGHT * P * g[1];
+    out[2 * step] = p_even - P_WEIGHT * P * g[1];
+    out[3 * step] = q_even + Q_WEIGHT * Q * g[1];
+    out[4 * step] = q_even - Q_WEIGHT * Q * g[1];
+    out[5 * step] = g[2];
+}
+
+INLINE void filter_gradient_1d(const Vec u[6], Vec *out, const int step) {
+    Vec p_sum = P_WEIGHT * (u[1] + u[2]), q_sum = Q_WEIGHT * (u[3] + u[4]);
+    out[0] = u[0] + p_sum + q_sum;
+    out[step] = P_WEIGHT * P * (u[1] - u[2]) + Q_WEIGHT * Q * (u[3] - u[4]);
+    out[2 * step] = u[5] + P * P * p_sum + Q * Q * q_sum;
+}
+
+// Bit i is set if start + i lies in 0 .. size - 1, for i below 6.
+INLINE unsigned inside(int start, int size) {
+    unsigned before_end = size - start >= 6 ? 63 : (1u << (size - start)) - 1;
+    return start < 0 ? before_end & ~1u : before_end;
+}
+
+// The image's value at `at` is the tile's corner, which may lie outside it.
+INLINE void input_tile(const float *image, ptrdiff_t at, ptrdiff_t row_stride, int channels,
+                       unsigned rows, unsigned bands, float *to, size_t stride, const bool paired) {
+    Vec half[6][6], line[6];
+    UNROLL for (int j = 0; j < 6; j++) {
+        UNROLL for (int i = 0; i < 6; i++) line[i] =
+            rows >> i & bands >> j & 1 ? load(image + (at + i * row_stride)) : splat(0);
+        input_1d(line, &half[0][0] + j, 6);
+        at += channels;
+    }
+    UNROLL for (int i = 0; i < 6; i++) {
+        input_1d(half[i], line, 1);
+        UNROLL for (int j = 0; j < 6; j++, to += stride) {
+            if (paired)
+                store_paired(to, line[j]);
+            else
+                store(to, line[j]);
+        }
+    }
+}
+
+INLINE void input_as(const float *image, Strip strip, Tiles tiles, const bool paired) {
+    ptrdiff_t row_stride = strip.bands * strip.channels;
+    float *to = tiles.values;
+    for (int row = strip.first - 1; row + 1 < strip.first + strip.rows; row += TILE) {
+        for (int band = -1; band + 1 < strip.bands; band += TILE) {
+            unsigned rows = inside(row, strip.frames), bands = inside(band, strip.bands);
+            ptrdiff_t at = row * row_stride + band * strip.channels;
+            for (int c = 0; c < strip.channels; c += LANES, to += LANES >> paired) {
+                if (rows == 63)
+                    input_tile(image, at + c, row_stride, strip.channels, 63, bands, to,
+                               tiles.stride, paired);
+                else
+                    input_tile(image, at + c, row_stride, strip.channels, rows, bands, to,
+                               tiles.stride, paired);
+            }
+        }
+    }
+}
+
+static void input(const float *image, const Strip *strip, const Tiles *to) {
+    if (HAS_PAIRS && to->paired)
+        input_as(image, *strip, *to, true);
+    else
+        input_as(image, *strip, *to, false);
+}
+
+INLINE void output_tile(const float *from, size_t stride, Vec bias, int rows, int bands, float *out,
+                        ptrdiff_t row_stride, int channels, bool add) {
+    Vec half[TILE][6], line[6];
+    UNROLL for (int i = 0; i < 6; i++) {
+        UNROLL for (int j = 0; j < 6; j++, from += stride) line[j] = load(from);
+        output_1d(line, &half[0][0] + i, 6);
+    }
+    UNROLL for (int j = 0; j < TILE; j++) {
+        output_1d(half[j], line, 1);
+        UNROLL for (int i = 0; i < TILE; i++) {
+            if (i < rows && j < bands) {
+                float *to = out + i * row_stride + j * channels;
+                store(to, line[i] + (add ? load(to) : bias));
+            }
+        }
+    }
+}
+
+static void output(const Tiles *tiles, const Strip *strip, const float *bias, bool add,
+                   float *out) {
+    const int channels = strip->channels;
+    const ptrdiff_t row_stride = strip->bands * channels;
+    const float *from = tiles->values;
+    for (int row = 0; row < strip->rows; row += TILE) {
+        for (int band = 0; band < strip->bands; band += TILE) {
+            int rows = strip->rows - row, bands = strip->bands - band;
+            for (int c = 0; c < tiles->channels; c += LANES, from += LANES) {
+                Vec shift = bias ? load(bias + c) : splat(0);
+                float *to = out + row * row_stride + band * channels + c;
+                if (rows >= TILE && bands >= TILE && !add)
+                    output_tile(from, tiles->stride, shift, TILE, TILE, to, row_stride, channels,
+                                false);
+                else
+                    output_tile(from, tiles->stride, shift, rows, bands, to, row_stride, channels,
+                                add);
+            }
+        }
+    }
+}
+
+INLINE void output_gradient_tile(const float *from, ptrdiff_t row_stride, int channels, int rows,
+                                 int bands, float *to, size_t stride) {
+    Vec half[6][TILE], line[6];
+    UNROLL for (int j = 0; j < TILE; j++) {
+        UNROLL for (int i = 0; i < TILE; i++) line[i] =
+            i < rows && j < bands ? load(from + i * row_stride + j * channels) : splat(0);
+        output_gradient_1d(line, &half[0][0] + j, TILE);
+    }
+    UNROLL for (int i = 0; i < 6; i++) {
+        output_gradient_1d(half[i], line, 1);
+        UNROLL for (int j = 0; j < 6; j++, to += stride) store(to, line[j]);
+    }
+}
+
+static void output_gradient(const float *gradient, const Strip *strip, const Tiles *tiles) {
+    const int channels = strip->channels;
+    const ptrdiff_t row_stride = strip->bands * channels;
+    float *to = tiles->values;
+    for (int row = 0; row < strip->rows; row += TILE)
+        for (int band = 0; band < strip->bands; band += TILE)
+            for (int c = 0; c < channels; c += LANES, to += LANES)
+                output_gradient_tile(gradient + row * row_stride + band * channels + c, row_stride,
+                                     channels, strip->rows - row, strip->bands - band, to,
+                                     tiles->stride);
+}
+
+// The filters from input `from` to LANES outputs from `first` on.
+static void filter_tile(const Filters *filters, int from, int first, Vec tile[POSITIONS]) {
+    const float *taps = filters->values + from * filters->input_stride;
+    Vec scale = filters->scale ? load(filters->scale + first) : splat(1), half[6][3], line[3];
+    for (int j = 0; j < 3; j++) {
+        UNROLL for (int i = 0; i < 3; i++) {
+            int tap = filters->flipped ? TAPS - 1 - (3 * i + j) : 3 * i + j;
+            Vec gathered = {0};
+            UNROLL for (int lane = 0; lane < LANES; lane++) gathered[lane] =
+                taps[(first + lane) * filters->output_stride + tap];
+            line[i] = gathered * scale;
+        }
+        filter_1d(line, &half[0][0] + j, 3);
+    }
+    UNROLL for (int i = 0; i < 6; i++) filter_1d(half[i], tile + 6 * i, 1);
+}
+
+static void transform_filters(const Filters *filters, bool paired, float *to, size_t stride) {
+    int depth = filters->inputs >> paired;
+    for (int first = 0; first < filters->outputs; first += LANES) {
+        for (int k = 0; k < depth; k++) {
+            Vec tile[POSITIONS], second[POSITIONS];
+            filter_tile(filters, k << paired, first, tile);
+            if (paired)
+                filter_tile(filters, 2 * k + 1, first, second);
+            float *cell = to + (first / PANEL * depth + k) * PANEL + first % PANEL;
+            for (int at = 0; at < POSITIONS; at++)
+                store(cell + at * stride, paired ? pair_lanes(tile[at], second[at]) : tile[at]);
+        }
+    }
+}
+
+static void filter_gradient(const Tiles *tiles, int inputs, float *gradient) {
+    for (int input = 0; input < inputs; input++) {
+        for (int first = 0; first < tiles->channels; first += LANES) {
+            const float *from = tiles->values + input * tiles->channels + first;
+            Vec half[3][6], line[6], taps[TAPS];
+            UNROLL for (int i = 0; i < 6; i++) {
+                UNROLL for (int j = 0; j < 6; j++, from += tiles->stride) line[j] = load(from);
+                filter_gradient_1d(line, &half[0][0] + i, 6);
+            }
+            UNROLL for (int j = 0; j < 3; j++) filter_gradient_1d(half[j], taps + j, 3);
+            for (int lane = 0; lane < LANES; lane++)
+                UNROLL for (int tap = 0; tap < TAPS; tap++)
+                    gradient[((first + lane) * inputs + input) * TAPS + tap] += taps[tap][lane];
+        }
+    }
+}
+
+const WinogradKernels VARIANT_NAME(winograd_kernels) = {input, output, output_gradient,
+                                                        transform_filters, filter_gradient};

@@ -1,0 +1,61 @@
+// The convolution block, shared by its forward and backward halves. Internal to lib/nn.
+//
+//     y = convolution(input);  z = norm(y) + shortcut;  output = pool(dropout(activation(z)))
+//
+// Everything after the convolution happens on a piece of a strip, while that is in the L1 cache.
+#pragma once
+
+#include "kernel/activation.h"
+#include "kernel/convolution.h"
+#include "kernel/product.h"
+#include "nn/layer.h"
+#include "nn/norm.h"
+
+typedef struct {
+    Convolution conv, transposed;
+    Packed gate, gate_transposed;
+    float *bias;
+    Norm folded_norm;
+    int channels, row_size; // of y
+    int strip_rows, piece_rows;
+    bool gated;
+    bool folded;     // inference: batch norm is part of the weights
+    bool batch_wide; // training: batch norm needs y of the whole batch before z of any
+    bool keeps_y;    // else y is computed again where it is needed
+} ConvBlock;
+
+// The pass's memory for a block.
+typedef struct {
+    Norm norm;       // the batch's
+    float *variance; // the batch's, unbiased
+    Each moments;    // per forward task: [2][channels]
+    Each sums;       // per shard, when y is not kept: [3][convolution_sums_size]
+} ConvShared;
+
+// A thread's memory for a block.
+typedef struct {
+    float *y, *gradient;       // a strip each
+    float *z, *linear, *pairs; // a piece each
+    Norm norm;                 // one row's, under layer norm
+    float *moments;            // [2][channels]
+    float *convolution, *sums;
+} ConvScratch;
+
+// All that a task needs.
+typedef struct {
+    const Step *step;
+    ConvBlock block;
+    ConvShared shared;
+} ConvJob;
+
+ConvJob conv_job(const Step *step);
+ConvScratch conv_scratch(const ConvJob *job, int thread);
+
+// y of the clip's strip, from memory or computed again.
+float *conv_strip_y(const ConvJob *job, const ConvScratch *scratch, int clip, const Strip *strip);
+// Takes a piece of y, from the clip's row `first` on, as far as the activation's inputs.
+Activation conv_piece(const ConvJob *job, const ConvScratch *scratch, int clip, int first, int rows,
+                      float *y);
+
+void conv_backward(Step *step);
+void conv_update_statistics(const Step *step, Model *model, double momentum);

@@ -1,0 +1,250 @@
+#include "nn/detector.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/conveyor.h"
+#include "base/memory.h"
+#include "kernel/channels.h"
+#include "nn/windows.h"
+#include "stream/writer.h"
+
+// A window, with the records that go out around it.
+typedef struct {
+    Record *before, *after; // either may be NULL
+    Window window;          // of no frames, for records alone
+    float *logmel, *scores, *tags;
+    bool scored;
+} Job;
+
+struct Detector {
+    const Ensemble *ensemble;
+    StreamWriter *writer;
+    Pool *pool;
+    Conveyor *conveyor;
+    Scorer **scorers; // per thread
+    Job *jobs;
+    int job_count, bands;
+    int64_t windows_begun;
+    float *held; // scores that wait to be blended with the next window's
+
+    // The clip being read. Its frames from `buffer_start` up to `received` are in `buffer`.
+    Record *clip_start; // until a job takes it
+    Windows windows;
+    float *buffer;
+    int64_t buffer_start, received;
+};
+
+static void score_with(Scorer *scorer, Job *job) {
+    if (job->window.frames && !job->scored)
+        scorer_run(scorer, job->logmel, job->window.frames, job->scores, job->tags);
+    job->scored = true;
+}
+
+static void score_job(void *context, int slot, int thread) {
+    Detector *self = context;
+    score_with(self->scorers[thread], &self->jobs[slot]);
+}
+
+static bool write_window(Detector *self, const Job *job, Error *err) {
+    const Window *window = &job->window;
+    const size_t width = self->ensemble->width, count = window->end - window->first;
+    float *scores = job->scores + window->first * width;
+    for (int frame = 0; frame < window->fade; frame++) {
+        float weight = ((float)frame + 0.5f) / (float)window->fade;
+        for (size_t i = frame * width; i < (frame + 1) * width; i++)
+            scores[i] = self->held[i] + weight * (scores[i] - self->held[i]);
+    }
+    memcpy(self->held, scores + count * width, window->held * width * sizeof(float));
+    if (!isfinite(KERNELS(channel_kernels)->range(scores, count * width).sum))
+        return FAIL(err, "the network overflowed: the features or the model's weights are absurd");
+
+    Record tags = {.type = RECORD_TAGS, .values = job->tags};
+    return (self->ensemble->options.embedding || stream_write(self->writer, &tags, err)) &&
+           stream_write_frames(self->writer, scores, (int)count, err);
+}
+
+static bool write_job(void *context, int slot, Error *err) {
+    Detector *self = context;
+    const Job *job = &self->jobs[slot];
+    return (!job->before || stream_write(self->writer, job->before, err)) &&
+           (job->window.end == job->window.first || write_window(self, job, err)) &&
+           (!job->after || stream_write(self->writer, job->after, err));
+}
+
+// The first window may be the only one, so all threads share it. From the second on, each thread
+// takes whole windows, which costs less.
+static bool prepare_scoring(Detector *self, Job *job, Error *err) {
+    int threads = pool_threads(self->pool);
+    if (self->windows_begun++ == 0 && threads > 1) {
+        Scorer *together = scorer_create(self->ensemble, self->pool, err);
+        if (!together)
+            return false;
+        score_with(together, job);
+        scorer_free(together);
+        return true;
+    }
+    for (int thread = 0; thread < threads; thread++)
+        if (!self->scorers[thread] &&
+            !(self->scorers[thread] = scorer_create(self->ensemble, NULL, err)))
+            return false;
+    return true;
+}
+
+static bool submit(Detector *self, Window window, const Record *after, Error *err) {
+    int slot = conveyor_claim(self->conveyor, err);
+    if (slot < 0)
+        return false;
+    Job *job = &self->jobs[slot];
+    free(job->before);
+    free(job->after);
+    job->before = self->clip_start;
+    self->clip_start = NULL;
+    job->after = after ? record_clone(after, self->bands, err) : NULL;
+    if (after && !job->after)
+        return false;
+    job->window = window;
+    job->scored = false;
+    if (window.frames) {
+        // No later window starts before this one, so what precedes it can go.
+        const float *from = self->buffer + (window.start - self->buffer_start) * self->bands;
+        size_t frame_bytes = self->bands * sizeof(float);
+        memcpy(job->logmel, from, window.frames * frame_bytes);
+        memmove(self->buffer, from, (self->received - window.start) * frame_bytes);
+        self->buffer_start = window.start;
+        if (!prepare_scoring(self, job, err))
+            return false;
+    }
+    conveyor_submit(self->conveyor);
+    return true;
+}
+
+static bool take_frames(Detector *self, const float *values, int64_t frames, Error *err) {
+    while (frames > 0) {
+        int64_t missing = windows_due(&self->windows) - self->received,
+                count = MIN(frames, missing);
+        memcpy(self->buffer + (self->received - self->buffer_start) * self->bands, values,
+               count * self->bands * sizeof(float));
+        self->received += count;
+        values += count * self->bands;
+        frames -= count;
+        if (count == missing && !submit(self, windows_next(&self->windows), NULL, err))
+            return false;
+    }
+    return true;
+}
+
+bool detector_take(Detector *self, const Record *record, Error *err) {
+    switch (record->type) {
+    case RECORD_CLIP_START:
+        self->buffer_start = self->received = 0;
+        return (self->clip_start = record_clone(record, self->bands, err));
+    case RECORD_FRAMES:
+        return take_frames(self, record->values, record->frame_count, err);
+    case RECORD_CLIP_END:
+        return submit(self,
+                      self->received ? windows_last(&self->windows, self->received) : (Window){0},
+                      record, err);
+    case RECORD_TAGS: // the models' own replace them
+        return true;
+    case RECORD_OTHER:
+        return submit(self, (Window){0}, record, err);
+    case RECORD_END:
+        return submit(self, (Window){0}, record, err) && conveyor_drain(self->conveyor, err);
+    }
+    return true;
+}
+
+bool detector_check_input(const Ensemble *ensemble, const Header *input, Error *err) {
+    const FrontEnd *wanted = &ensemble->models[0]->front_end;
+    if (!input->has_front_end)
+        return FAIL(err, "the stream does not say which front end made it; see txt2frames -m");
+    if (!frontend_match(&input->front_end, wanted, err))
+        return FAIL(err, "%s; run wav2mel with -m MODEL", err->text);
+    if (input->width != wanted->bands ||
+        (int64_t)input->hop * wanted->rate != (int64_t)wanted->hop * input->rate)
+        return FAIL(err, "the frames' width or period is not that of the stream's front end");
+    return true;
+}
+
+static bool start_output(Detector *self, const Header *input, bool live, int fd, Error *err) {
+    const Ensemble *ensemble = self->ensemble;
+    const Model *model = ensemble->models[0];
+    Header header = *input;
+    header.kind = ensemble->options.embedding ? KIND_EMBEDDING : KIND_POSTERIOR;
+    header.width = ensemble->width;
+    header.hop *= ensemble->stride;
+    header.live |= live;
+    Decision *decisions = allocate(model->classes.count, sizeof *decisions, err);
+    if (!decisions)
+        return false;
+    if (header.kind == KIND_POSTERIOR) {
+        const Profile *raw = profiles_find(&model->profiles, RAW_PROFILE);
+        for (int c = 0; c < model->classes.count; c++)
+            decisions[c] = (raw ? raw->classes[c] : class_settings_default()).decision;
+        header.classes = model->classes;
+        header.profiles = model->profiles;
+        header.decisions = decisions;
+    }
+    self->writer = stream_create(fd, &header, err);
+    free(decisions);
+    return self->writer;
+}
+
+static bool allocate_buffers(Detector *self, Error *err) {
+    const size_t window = self->windows.length, stride = self->windows.stride;
+    const size_t width = self->ensemble->width, threads = pool_threads(self->pool);
+    const size_t job_count = threads == 1 ? 1 : 2 * threads;
+    bool ok = (self->buffer = allocate_floats((2 * window + stride) * self->bands, err)) &&
+              (self->held = allocate_floats(self->windows.overlap * width, err)) &&
+              (self->scorers = allocate(threads, sizeof(Scorer *), err)) &&
+              (self->jobs = allocate(job_count, sizeof(Job), err));
+    while (ok && (size_t)self->job_count < job_count) {
+        Job *job = &self->jobs[self->job_count++];
+        ok = (job->logmel = allocate_floats(window * self->bands, err)) &&
+             (job->scores = allocate_floats(window / stride * width, err)) &&
+             (job->tags = allocate_floats(width, err));
+    }
+    return ok;
+}
+
+Detector *detector_create(const Ensemble *ensemble, const Header *input, bool live,
+                          double look_ahead, Pool *pool, int fd, Error *err) {
+    Detector *self = allocate(1, sizeof *self, err);
+    if (!self)
+        return NULL;
+    const int window = ensemble->models[0]->window, stride = ensemble->stride;
+    *self = (Detector){.ensemble = ensemble, .pool = pool, .bands = input->width};
+    self->windows =
+        live ? windows_live(window, stride, (int)(look_ahead / frame_time(input, stride)))
+             : windows_offline(window, stride);
+    if (allocate_buffers(self, err) && start_output(self, input, live, fd, err) &&
+        (self->conveyor =
+             conveyor_create(pool_threads(pool), self->job_count, score_job, write_job, self, err)))
+        return self;
+    detector_free(self);
+    return NULL;
+}
+
+void detector_free(Detector *self) {
+    if (!self)
+        return;
+    conveyor_free(self->conveyor);
+    for (int slot = 0; slot < self->job_count; slot++) {
+        Job *job = &self->jobs[slot];
+        free(job->before);
+        free(job->after);
+        free(job->logmel);
+        free(job->scores);
+        free(job->tags);
+    }
+    for (int thread = 0; self->scorers && thread < pool_threads(self->pool); thread++)
+        scorer_free(self->scorers[thread]);
+    stream_writer_free(self->writer);
+    free(self->scorers);
+    free(self->jobs);
+    free(self->held);
+    free(self->buffer);
+    free(self->clip_start);
+    free(self);
+}

@@ -1,0 +1,36 @@
+// One or more models that score a window of log-mel frames together, by the mean of their scores.
+#pragma once
+
+#include "base/options.h"
+#include "nn/network.h"
+
+enum { POOLING_AS_TRAINED = -1 };
+
+typedef struct {
+    int precision; // PRECISION_*
+    int pooling;   // POOLING_*
+    double temperature;
+    bool embedding; // give the first model's embedding in place of posteriors and tags
+} EnsembleOptions;
+
+typedef struct {
+    EnsembleOptions options;
+    int count;
+    Model *models[MAX_REPEATS];
+    Network *networks[MAX_REPEATS];
+    int stride, width; // input frames per output frame; values in one
+} Ensemble;
+
+// The memory to score one window at a time.
+typedef struct Scorer Scorer;
+
+// The models must agree in front end, classes, window and stride.
+Ensemble *ensemble_load(const TextList *names, const EnsembleOptions *options, Pool *pool,
+                        Error *err);
+void ensemble_free(Ensemble *ensemble);
+
+Scorer *scorer_create(const Ensemble *ensemble, Pool *pool, Error *err);
+void scorer_free(Scorer *scorer);
+// logmel [frames][bands], 1 to a window of them, to out [frames / stride, at least 1][width] and
+// tags [width].
+void scorer_run(Scorer *scorer, const float *logmel, int frames, float *out, float *tags);

@@ -1,0 +1,46 @@
+#include "nn/windows.h"
+
+#include "base/memory.h"
+
+Windows windows_offline(int length, int stride) {
+    int outputs = length / stride, overlap = outputs * 9 / 50; // 28 of the baseline's 156
+    return (Windows){length, stride, outputs - overlap, overlap, .live = false};
+}
+
+Windows windows_live(int length, int stride, int look_ahead) {
+    look_ahead = MIN(look_ahead, length / stride - 1);
+    int step = 1 + look_ahead / 3;
+    return (Windows){length, stride, step, look_ahead + 1 - step, .live = true};
+}
+
+int64_t windows_due(const Windows *windows) {
+    // Offline, one more output frame shows that this window is not the last.
+    return (windows->given + windows->step + windows->overlap + !windows->live) * windows->stride;
+}
+
+// The window whose output ends before the clip's frame `reach`, with input up to `available`.
+static Window window_up_to(const Windows *windows, int64_t reach, int64_t available) {
+    int64_t start = MAX(0, reach - windows->length / windows->stride);
+    return (Window){
+        .start = start * windows->stride,
+        .frames = (int)MIN(windows->length, available - start * windows->stride),
+        .first = (int)(windows->given - start),
+        .end = (int)(reach - start),
+        .fade = windows->given && !windows->live ? windows->overlap : 0,
+    };
+}
+
+Window windows_next(Windows *windows) {
+    int64_t reach = windows->given + windows->step + windows->overlap;
+    Window window = window_up_to(windows, reach, windows_due(windows));
+    window.end -= windows->overlap;
+    window.held = windows->live ? 0 : windows->overlap;
+    windows->given += windows->step;
+    return window;
+}
+
+Window windows_last(Windows *windows, int64_t frames) {
+    Window window = window_up_to(windows, MAX(1, frames / windows->stride), frames);
+    windows->given = 0;
+    return window;
+}
