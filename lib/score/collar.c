@@ -92,13 +92,13 @@ static bool tally_clip(const Pairing *p, Spans crowded, int clip, CollarTallies 
                                   tallies_add(tallies.overlapping, parts[1], err)));
 }
 
-static int position(const Track *track, Spans spans) {
+static int position(const EventTrack *track, Spans spans) {
     return spans.count ? (int)(spans.items - track->spans) : 0;
 }
 
-bool collar_tally(const References *references, int label, const Track *detections, Collar collar,
-                  CollarTallies tallies, Pairs *pairs, Error *err) {
-    const Track *truth = &references->events.tracks[label];
+bool collar_tally(const References *references, int label, const EventTrack *detections,
+                  Collar collar, CollarTallies tallies, Pairs *pairs, Error *err) {
+    const EventTrack *truth = &references->events.tracks[label];
     int *reached_from = allocate(detections->count, sizeof(int), err);
     int *queue = allocate(truth->count, sizeof(int), err);
     bool ok = reached_from && queue &&
@@ -122,7 +122,7 @@ bool collar_tally(const References *references, int label, const Track *detectio
 
 // A clip's unpaired events of all classes, in order of onset.
 static bool gather_unpaired(const EventSet *set, const Pairs *pairs, bool of_references, int clip,
-                            Track *out, Error *err) {
+                            EventTrack *out, Error *err) {
     track_clear(out);
     for (int label = 0; label < set->class_count; label++) {
         Spans spans = track_spans(&set->tracks[label], clip);
@@ -138,7 +138,7 @@ static bool gather_unpaired(const EventSet *set, const Pairs *pairs, bool of_ref
 }
 
 // As in sed_eval, each reference takes the first detection that fits.
-static int count_substitutions(const Track *missed, Track *spare, Collar collar) {
+static int count_substitutions(const EventTrack *missed, EventTrack *spare, Collar collar) {
     Spans spans = track_spans(spare, 0);
     int count = 0;
     for (int r = 0; r < missed->count; r++) {
@@ -157,7 +157,7 @@ static int count_substitutions(const Track *missed, Track *spare, Collar collar)
 
 bool collar_substitutions(const References *references, const EventSet *detections, Collar collar,
                           const Pairs *pairs, Tallies *substitutions, Error *err) {
-    Track missed = {0}, spare = {0};
+    EventTrack missed = {0}, spare = {0};
     bool ok = true;
     for (int clip = 0; ok && clip < references->clip_count; clip++)
         ok = gather_unpaired(&references->events, pairs, true, clip, &missed, err) &&

@@ -19,8 +19,8 @@ typedef struct {
 } Pairs;
 
 // Pairs as many of one class's detections with references as can be, and tallies them.
-bool collar_tally(const References *references, int label, const Track *detections, Collar collar,
-                  CollarTallies tallies, Pairs *pairs, Error *err);
+bool collar_tally(const References *references, int label, const EventTrack *detections,
+                  Collar collar, CollarTallies tallies, Pairs *pairs, Error *err);
 // Tallies as hits the unpaired detections that would pair with an unpaired reference of another
 // class. `pairs` has an entry per class.
 bool collar_substitutions(const References *references, const EventSet *detections, Collar collar,

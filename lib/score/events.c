@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-bool track_add(Track *track, int clip, Span span, Error *err) {
+bool track_add(EventTrack *track, int clip, Span span, Error *err) {
     if (!RESERVE(track->spans, track->capacity, track->count + 1, err) ||
         !RESERVE(track->first, track->clip_capacity, clip + 1, err))
         return false;
@@ -12,7 +12,7 @@ bool track_add(Track *track, int clip, Span span, Error *err) {
     return true;
 }
 
-bool track_merge(Track *track, int clip, Span span, Error *err) {
+bool track_merge(EventTrack *track, int clip, Span span, Error *err) {
     Span *last = track->clip_count > clip ? &track->spans[track->count - 1] : NULL;
     if (!last || span.onset > last->offset)
         return track_add(track, clip, span, err);
@@ -20,10 +20,10 @@ bool track_merge(Track *track, int clip, Span span, Error *err) {
     return true;
 }
 
-void track_free(Track *track) {
+void track_free(EventTrack *track) {
     free(track->spans);
     free(track->first);
-    *track = (Track){0};
+    *track = (EventTrack){0};
 }
 
 int spans_after(Spans spans, double time) {

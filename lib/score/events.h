@@ -18,19 +18,19 @@ typedef struct {
     int *first; // per clip below clip_count
     int count, clip_count;
     size_t capacity, clip_capacity;
-} Track;
+} EventTrack;
 
 // Spans are added in order of clip, then of onset.
-bool track_add(Track *track, int clip, Span span, Error *err);
+bool track_add(EventTrack *track, int clip, Span span, Error *err);
 // The same, but a span that overlaps or touches the last one joins it.
-bool track_merge(Track *track, int clip, Span span, Error *err);
-void track_free(Track *track);
+bool track_merge(EventTrack *track, int clip, Span span, Error *err);
+void track_free(EventTrack *track);
 
-static inline void track_clear(Track *track) {
+static inline void track_clear(EventTrack *track) {
     track->count = track->clip_count = 0;
 }
 
-static inline Spans track_spans(const Track *track, int clip) {
+static inline Spans track_spans(const EventTrack *track, int clip) {
     if (clip >= track->clip_count)
         return (Spans){0};
     int end = clip + 1 < track->clip_count ? track->first[clip + 1] : track->count;
@@ -43,7 +43,7 @@ int spans_after(Spans spans, double time);
 int compare_spans(const void *a, const void *b);
 
 typedef struct {
-    Track *tracks; // per class
+    EventTrack *tracks; // per class
     int class_count;
 } EventSet;
 

@@ -37,7 +37,7 @@ static bool fill_class_rocs(void *context, int label, Error *err) {
     bool ok = true;
     for (int s = 0; ok && s < criteria->psds_count; s++) {
         if (work->posteriors)
-            ok = roc_sweep(rocs[s], references, work->posteriors, label, &criteria->psds[s],
+            ok = roc_sweep(rocs[s], references, label, work->posteriors, label, &criteria->psds[s],
                            criteria->for_resampling, err);
         for (int i = 0; ok && i < work->point_count; i++)
             ok = roc_add_point(rocs[s], references, label, &work->points[i].tracks[label],
@@ -64,7 +64,8 @@ bool evidence_add_points(Evidence *evidence, const EventSet *points, int count, 
     return fill_rocs((RocWork){evidence, NULL, points, count}, pool, err);
 }
 
-static bool tally_class(Evidence *e, int label, const Track *detections, Pairs *pairs, Error *err) {
+static bool tally_class(Evidence *e, int label, const EventTrack *detections, Pairs *pairs,
+                        Error *err) {
     CollarTallies collar = {&e->tallies[MEASURE_COLLAR][label],
                             &e->tallies[MEASURE_ISOLATED][label],
                             &e->tallies[MEASURE_OVERLAPPING][label]};

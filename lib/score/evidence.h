@@ -23,6 +23,16 @@ typedef struct {
 // DCASE's: PSDS1 and PSDS2 over all thresholds, 0.2 s and 20%, 1 s, 0.5, 0.5.
 Criteria criteria_default(void);
 
+#define CRITERIA_OPTIONS(criteria)                                                                 \
+    OPTION_REAL(0, "collar", "SECONDS", &(criteria)->collar.seconds, 0, 3600,                      \
+                "collar F1: around onset and offset (0.2)"),                                       \
+        OPTION_REAL(0, "collar-share", "X", &(criteria)->collar.share, 0, 1e9,                     \
+                    "collar F1: of the length, around the offset (0.2)"),                          \
+        OPTION_REAL(0, "segment", "SECONDS", &(criteria)->segment_seconds, 0.001, 1e9,             \
+                    "segment F1: the segments' length (1)"),                                       \
+        OPTION_REAL(0, "intersection", "X", &(criteria)->intersection_share, 0, 1,                 \
+                    "intersection F1: DTC and GTC (0.5)")
+
 enum {
     MEASURE_COLLAR,
     MEASURE_ISOLATED,

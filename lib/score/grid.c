@@ -6,7 +6,7 @@
 typedef struct {
     float threshold;
     double onset; // of the detection that is open
-    Track detections;
+    EventTrack detections;
 } Level;
 
 // Finds the detections at all thresholds in one pass, as the score rises and falls through them.

@@ -44,9 +44,9 @@ static double cross_triggers(const References *references, int label, int clip, 
 typedef struct {
     const References *references;
     int label;
-    const Track *detections;
+    const EventTrack *detections;
     const PsdsSetting *setting;
-    Track relevant; // of the clip at hand, cut so that they do not overlap
+    EventTrack relevant; // of the clip at hand, cut so that they do not overlap
     double cross_trigger_cost;
 } Judge;
 
@@ -77,7 +77,7 @@ static bool judge_clip(Judge *j, int clip, Tally *tally, Error *err) {
     return true;
 }
 
-bool intersection_tally(const References *references, int label, const Track *detections,
+bool intersection_tally(const References *references, int label, const EventTrack *detections,
                         double share, Tallies *tallies, Error *err) {
     Judge judge = {references, label, detections, .setting = &(PsdsSetting){.dtc = share, share}};
     Tally tally;
@@ -88,7 +88,7 @@ bool intersection_tally(const References *references, int label, const Track *de
     return ok;
 }
 
-bool roc_add_point(Roc *roc, const References *references, int label, const Track *detections,
+bool roc_add_point(Roc *roc, const References *references, int label, const EventTrack *detections,
                    const PsdsSetting *setting, Error *err) {
     Judge judge = {references, label, detections, .setting = setting};
     Tally tally;

@@ -41,8 +41,8 @@ static int cover(Span reference, double *covered, double amount, double gtc) {
 }
 
 // Returns how many changes it takes to reach the last point within max_efpr.
-static size_t play(const Move *moves, size_t count, const Track *truth, const PsdsSetting *setting,
-                   double *covered, Roc *roc) {
+static size_t play(const Move *moves, size_t count, const EventTrack *truth,
+                   const PsdsSetting *setting, double *covered, Roc *roc) {
     size_t useful = 0;
     double cost = 0;
     for (size_t i = 0; i < count; i++) {
@@ -65,7 +65,7 @@ static size_t play(const Move *moves, size_t count, const Track *truth, const Ps
     return useful;
 }
 
-bool moves_to_roc(Moves *moves, const Track *truth, const PsdsSetting *setting, bool keep_all,
+bool moves_to_roc(Moves *moves, const EventTrack *truth, const PsdsSetting *setting, bool keep_all,
                   Roc *roc, Error *err) {
     Moves spare = {0};
     Roc all = {0};

@@ -35,5 +35,5 @@ static inline bool overlap_reaches(double overlap, double criterion, double leng
 }
 
 // Sorts the moves of all clips, and plays them from the highest score down.
-bool moves_to_roc(Moves *moves, const Track *truth, const PsdsSetting *setting, bool keep_all,
+bool moves_to_roc(Moves *moves, const EventTrack *truth, const PsdsSetting *setting, bool keep_all,
                   Roc *roc, Error *err);

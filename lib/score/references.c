@@ -6,7 +6,7 @@
 
 static bool merge_events(References *r, const Event *events, size_t count, Error *err) {
     for (size_t i = 0; i < count; i++) {
-        Track *track = &r->events.tracks[events[i].label];
+        EventTrack *track = &r->events.tracks[events[i].label];
         int before = track->count;
         if (!track_merge(track, events[i].clip, (Span){events[i].onset, events[i].offset}, err))
             return false;

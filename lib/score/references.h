@@ -8,10 +8,10 @@ typedef struct {
     double *durations; // per clip; 0 where unknown
     double seconds;    // their sum
 
-    EventSet events;  // those of one class that overlap or touch are merged,
-    int merged;       // which removed this many
-    EventSet lasting; // without the events of no length, which intersect nothing
-    Track crowded;    // the time taken by events that intersect another
+    EventSet events;    // those of one class that overlap or touch are merged,
+    int merged;         // which removed this many
+    EventSet lasting;   // without the events of no length, which intersect nothing
+    EventTrack crowded; // the time taken by events that intersect another
 
     // Of the lasting events:
     double *class_seconds;

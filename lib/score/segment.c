@@ -55,7 +55,7 @@ static bool tally_edges(Edges *edges, int clip, Tallies *tallies, Error *err) {
     return tallies_add(tallies, (Tally){clip, (int)both, (int)(sums[1] - both), (int)sums[0]}, err);
 }
 
-static bool tally_tracks(const Track *truth, const Track *detections, int track_count,
+static bool tally_tracks(const EventTrack *truth, const EventTrack *detections, int track_count,
                          int clip_count, double seconds, Tallies *tallies, Error *err) {
     Edges edges = {0};
     bool ok = true;
@@ -69,8 +69,8 @@ static bool tally_tracks(const Track *truth, const Track *detections, int track_
     return ok;
 }
 
-bool segment_tally(const References *references, int label, const Track *detections, double seconds,
-                   Tallies *tallies, Error *err) {
+bool segment_tally(const References *references, int label, const EventTrack *detections,
+                   double seconds, Tallies *tallies, Error *err) {
     return tally_tracks(&references->events.tracks[label], detections, 1, references->clip_count,
                         seconds, tallies, err);
 }

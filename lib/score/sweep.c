@@ -48,7 +48,7 @@ typedef struct {
 
 static void start_clip(Sweep *s, int clip, int label) {
     const References *r = s->references;
-    const Track *own = &r->lasting.tracks[label];
+    const EventTrack *own = &r->lasting.tracks[label];
     s->clip = clip;
     s->first_reference = clip < own->clip_count ? own->first[clip] : 0;
     s->cursors[0] = (Cursor){.spans = track_spans(own, clip)};
@@ -145,14 +145,14 @@ static bool open_node(Sweep *s, int depth, double score, Position start, Error *
     return true;
 }
 
-static bool sweep_clip(Sweep *s, const Header *header, const ClipScores *clip, int label,
+static bool sweep_clip(Sweep *s, const Header *header, const ClipScores *clip, int column,
                        Error *err) {
     int depth = 0;
     if (!make_room(s, depth, err))
         return false;
     s->stack[0] = (Node){.score = -INFINITY};
     for (int frame = 0; frame <= clip->frame_count; frame++) {
-        size_t at = (size_t)frame * header->width + label;
+        size_t at = (size_t)frame * header->width + column;
         double score = frame == clip->frame_count ? -INFINITY
                        : clip->precise            ? clip->precise[at]
                                                   : clip->values[at];
@@ -166,13 +166,13 @@ static bool sweep_clip(Sweep *s, const Header *header, const ClipScores *clip, i
     return true;
 }
 
-bool roc_sweep(Roc *roc, const References *references, const Posteriors *posteriors, int label,
-               const PsdsSetting *setting, bool for_resampling, Error *err) {
+bool roc_sweep(Roc *roc, const References *references, int label, const Posteriors *posteriors,
+               int column, const PsdsSetting *setting, bool for_resampling, Error *err) {
     Sweep s = {references, setting, .false_positive_cost = false_positive_cost(references)};
     bool ok = (s.cursors = allocate(references->class_count, sizeof *s.cursors, err));
     for (int clip = 0; ok && clip < references->clip_count; clip++) {
         start_clip(&s, clip, label);
-        ok = sweep_clip(&s, &posteriors->header, &posteriors->clips[clip], label, err);
+        ok = sweep_clip(&s, &posteriors->header, &posteriors->clips[clip], column, err);
     }
     ok = ok && moves_to_roc(&s.moves, &references->lasting.tracks[label], setting, for_resampling,
                             roc, err);
