@@ -3,16 +3,16 @@
 #include <unistd.h>
 
 #include "kernel/variant.h"
-#include "nn/detector.h"
+#include "nn/predictor.h"
 #include "stream/reader.h"
 #include "stream/writer.h"
 
 enum { EMIT_POSTERIOR, EMIT_EMBEDDING };
 
-static bool filter(Detector *detector, StreamReader *reader, Error *err) {
+static bool filter(Predictor *predictor, StreamReader *reader, Error *err) {
     Record record;
     do {
-        if (!stream_read(reader, &record, err) || !detector_take(detector, &record, err))
+        if (!stream_read(reader, &record, err) || !predictor_take(predictor, &record, err))
             return false;
     } while (record.type != RECORD_END);
     return stream_complete(record.failed, err);
@@ -56,17 +56,17 @@ int main(int argc, char **argv) {
     Pool *pool = NULL;
     Ensemble *ensemble = NULL;
     StreamReader *reader = NULL;
-    Detector *detector = NULL;
+    Predictor *predictor = NULL;
     bool ok = stream_check_output(STDOUT_FILENO, &err) && variant_from_environment(&err) &&
               (pool = pool_create(threads, &err)) &&
               (ensemble = ensemble_load(&models, &scoring, pool, &err)) &&
               (reader = stream_open(command.operands, command.operand_count, KIND_LOGMEL, &err)) &&
-              (detector_check_input(ensemble, stream_header(reader), &err) ||
+              (predictor_check_input(ensemble, stream_header(reader), &err) ||
                FAIL_IN(&err, "%s", stream_path(reader))) &&
-              (detector = detector_create(ensemble, stream_header(reader), live, look_ahead, pool,
-                                          STDOUT_FILENO, &err)) &&
-              filter(detector, reader, &err);
-    detector_free(detector);
+              (predictor = predictor_create(ensemble, stream_header(reader), live, look_ahead, pool,
+                                            STDOUT_FILENO, &err)) &&
+              filter(predictor, reader, &err);
+    predictor_free(predictor);
     stream_close(reader);
     ensemble_free(ensemble);
     pool_free(pool);

@@ -1,4 +1,4 @@
-#include "nn/detector.h"
+#include "nn/predictor.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,7 +17,7 @@ typedef struct {
     bool scored;
 } Job;
 
-struct Detector {
+struct Predictor {
     const Ensemble *ensemble;
     StreamWriter *writer;
     Pool *pool;
@@ -42,11 +42,11 @@ static void score_with(Scorer *scorer, Job *job) {
 }
 
 static void score_job(void *context, int slot, int thread) {
-    Detector *self = context;
+    Predictor *self = context;
     score_with(self->scorers[thread], &self->jobs[slot]);
 }
 
-static bool write_window(Detector *self, const Job *job, Error *err) {
+static bool write_window(Predictor *self, const Job *job, Error *err) {
     const Window *window = &job->window;
     const size_t width = self->ensemble->width, count = window->end - window->first;
     float *scores = job->scores + window->first * width;
@@ -65,7 +65,7 @@ static bool write_window(Detector *self, const Job *job, Error *err) {
 }
 
 static bool write_job(void *context, int slot, Error *err) {
-    Detector *self = context;
+    Predictor *self = context;
     const Job *job = &self->jobs[slot];
     return (!job->before || stream_write(self->writer, job->before, err)) &&
            (job->window.end == job->window.first || write_window(self, job, err)) &&
@@ -74,7 +74,7 @@ static bool write_job(void *context, int slot, Error *err) {
 
 // The first window may be the only one, so all threads share it. From the second on, each thread
 // takes whole windows, which costs less.
-static bool prepare_scoring(Detector *self, Job *job, Error *err) {
+static bool prepare_scoring(Predictor *self, Job *job, Error *err) {
     int threads = pool_threads(self->pool);
     if (self->windows_begun++ == 0 && threads > 1) {
         Scorer *together = scorer_create(self->ensemble, self->pool, err);
@@ -91,7 +91,7 @@ static bool prepare_scoring(Detector *self, Job *job, Error *err) {
     return true;
 }
 
-static bool submit(Detector *self, Window window, const Record *after, Error *err) {
+static bool submit(Predictor *self, Window window, const Record *after, Error *err) {
     int slot = conveyor_claim(self->conveyor, err);
     if (slot < 0)
         return false;
@@ -119,7 +119,7 @@ static bool submit(Detector *self, Window window, const Record *after, Error *er
     return true;
 }
 
-static bool take_frames(Detector *self, const float *values, int64_t frames, Error *err) {
+static bool take_frames(Predictor *self, const float *values, int64_t frames, Error *err) {
     while (frames > 0) {
         int64_t missing = windows_due(&self->windows) - self->received,
                 count = MIN(frames, missing);
@@ -134,7 +134,7 @@ static bool take_frames(Detector *self, const float *values, int64_t frames, Err
     return true;
 }
 
-bool detector_take(Detector *self, const Record *record, Error *err) {
+bool predictor_take(Predictor *self, const Record *record, Error *err) {
     switch (record->type) {
     case RECORD_CLIP_START:
         self->buffer_start = self->received = 0;
@@ -155,7 +155,7 @@ bool detector_take(Detector *self, const Record *record, Error *err) {
     return true;
 }
 
-bool detector_check_input(const Ensemble *ensemble, const Header *input, Error *err) {
+bool predictor_check_input(const Ensemble *ensemble, const Header *input, Error *err) {
     const FrontEnd *wanted = &ensemble->models[0]->front_end;
     if (!input->has_front_end)
         return FAIL(err, "the stream does not say which front end made it; see txt2frames -m");
@@ -167,7 +167,7 @@ bool detector_check_input(const Ensemble *ensemble, const Header *input, Error *
     return true;
 }
 
-static bool start_output(Detector *self, const Header *input, bool live, int fd, Error *err) {
+static bool start_output(Predictor *self, const Header *input, bool live, int fd, Error *err) {
     const Ensemble *ensemble = self->ensemble;
     const Model *model = ensemble->models[0];
     Header header = *input;
@@ -191,7 +191,7 @@ static bool start_output(Detector *self, const Header *input, bool live, int fd,
     return self->writer;
 }
 
-static bool allocate_buffers(Detector *self, Error *err) {
+static bool allocate_buffers(Predictor *self, Error *err) {
     const size_t window = self->windows.length, stride = self->windows.stride;
     const size_t width = self->ensemble->width, threads = pool_threads(self->pool);
     const size_t job_count = threads == 1 ? 1 : 2 * threads;
@@ -208,13 +208,13 @@ static bool allocate_buffers(Detector *self, Error *err) {
     return ok;
 }
 
-Detector *detector_create(const Ensemble *ensemble, const Header *input, bool live,
-                          double look_ahead, Pool *pool, int fd, Error *err) {
-    Detector *self = allocate(1, sizeof *self, err);
+Predictor *predictor_create(const Ensemble *ensemble, const Header *input, bool live,
+                            double look_ahead, Pool *pool, int fd, Error *err) {
+    Predictor *self = allocate(1, sizeof *self, err);
     if (!self)
         return NULL;
     const int window = ensemble->models[0]->window, stride = ensemble->stride;
-    *self = (Detector){.ensemble = ensemble, .pool = pool, .bands = input->width};
+    *self = (Predictor){.ensemble = ensemble, .pool = pool, .bands = input->width};
     self->windows =
         live ? windows_live(window, stride, (int)(look_ahead / frame_time(input, stride)))
              : windows_offline(window, stride);
@@ -222,11 +222,11 @@ Detector *detector_create(const Ensemble *ensemble, const Header *input, bool li
         (self->conveyor =
              conveyor_create(pool_threads(pool), self->job_count, score_job, write_job, self, err)))
         return self;
-    detector_free(self);
+    predictor_free(self);
     return NULL;
 }
 
-void detector_free(Detector *self) {
+void predictor_free(Predictor *self) {
     if (!self)
         return;
     conveyor_free(self->conveyor);
