@@ -10,17 +10,20 @@
 #include "modelfile/description.h"
 #include "modelfile/exchange.h"
 #include "modelfile/summary.h"
+#include "post/settings_table.h"
 
 #define SYNOPSIS                                                                                   \
     "info [--json] MODEL\n"                                                                        \
     "       crnn-model import [--classes LIST] [--prefix TEXT] IN.safetensors OUT.bin\n"           \
     "       crnn-model export MODEL OUT.safetensors\n"                                             \
     "       crnn-model new [-a NAME] [-p PRESET] [--classes LIST] OUT.bin\n"                       \
+    "       crnn-model settings MODEL PROFILE\n"                                                   \
+    "       crnn-model store [--default] [-o OUT.bin] MODEL PROFILE SETTINGS.tsv\n"                \
     "       crnn-model default [-o OUT.bin] MODEL PROFILE\n"                                       \
     "       crnn-model strip [-o OUT.bin] MODEL"
 
 typedef struct {
-    bool json;
+    bool json, as_default;
     const char *prefix, *output;
     int architecture, preset;
     Names classes;
@@ -89,6 +92,32 @@ static bool prefer(Job *job, Error *err) {
     return profile;
 }
 
+static bool settings(Job *job, Error *err) {
+    const Profile *profile = named_profile(job, err);
+    if (profile)
+        settings_table_write(stdout, &job->model->classes, profile->classes);
+    return profile;
+}
+
+static bool store(Job *job, Error *err) {
+    Model *model = job->model;
+    const char *name = job->operands[1], *path = job->operands[2];
+    int count = model->classes.count;
+    if (!*name || name[strcspn(name, "\t\r\n")])
+        return FAIL(err, "a profile's name may not be empty or hold a tab or line break");
+    ClassSettings *classes = allocate(count, sizeof *classes, err);
+    const Profile *old = profiles_find(&model->profiles, name);
+    for (int c = 0; classes && c < count; c++)
+        classes[c] = old ? old->classes[c] : class_settings_default();
+    bool ok = classes && settings_table_read(path, &model->classes, classes, err);
+    for (int c = 0; ok && c < count && strcmp(name, RAW_PROFILE) == 0; c++)
+        if (classes[c].smoothing.method != SMOOTH_NONE || classes[c].smoothing.tag_gate > 0)
+            ok = FAIL(err, "%s: it smooths or gates, which the raw profile may not", path);
+    ok = ok && profiles_put(&model->profiles, name, classes, count, err);
+    free(classes);
+    return ok && (!job->as_default || prefer(job, err));
+}
+
 static bool strip(Job *job, Error *err) {
     Model *whole = job->model;
     job->model = model_for_inference(whole, err);
@@ -112,6 +141,8 @@ static const Action ACTIONS[] = {
     {"import", import, MAKES, 2, {"classes", "prefix"}},
     {"export", export, CONVERTS, 2, {0}},
     {"new", create, MAKES, 1, {"architecture", "preset", "classes"}},
+    {"settings", settings, READS, 2, {0}},
+    {"store", store, EDITS, 3, {"default", "output"}},
     {"default", prefer, EDITS, 2, {"output"}},
     {"strip", strip, EDITS, 1, {"output"}},
 };
@@ -183,6 +214,7 @@ int main(int argc, char **argv) {
         OPTION_CHOICE('a', "architecture", ARCHITECTURE_CHOICES, &job.architecture,
                       "the new network (default: crnn)"),
         OPTION_TEXT(0, "classes", "LIST", &classes, "class names, separated by commas"),
+        OPTION_FLAG(0, "default", &job.as_default, "make the stored profile the default"),
         OPTION_FLAG(0, "json", &job.json, "print the whole description as JSON"),
         OPTION_TEXT('o', "output", "OUT.bin", &job.output, "write here, and leave MODEL as it is"),
         OPTION_TEXT(0, "prefix", "TEXT", &job.prefix, "take the tensors whose names start so"),

@@ -193,10 +193,12 @@ class Bench:
         peers: Mapping[str, Command | Setup],
         per: float = 1,
         seconds: float = 3,
+        shown: Callable[[str, str], bool] = lambda label, peer: True,
     ) -> None:
         """Prints a line per peer, and per entry if `ours` names several commands.
 
         Times are divided by `per`. Turns go on for about `seconds`; there is always one.
+        `shown` picks the pairs of our label and a peer that are worth a line.
         """
         if not self.wants(name, cores):
             return
@@ -223,7 +225,8 @@ class Bench:
         for mine, label in enumerate(labelled):
             start = [f"{name}, {label}" if label else name, str(cores), *cells[mine]]
             for theirs, peer in enumerate(peers, len(labelled)):
-                print_row([*start, peer, *cells[theirs], f"{best[theirs] / best[mine]:.2f}x"])
+                if shown(label, peer):
+                    print_row([*start, peer, *cells[theirs], f"{best[theirs] / best[mine]:.2f}x"])
             if not peers:
                 print_row([*start, "", "", "", ""])
 

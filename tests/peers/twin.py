@@ -1,9 +1,9 @@
 """Any of our models as a PyTorch module, built from the model file's own description.
 
-    network = twin.load("mpr.bin").eval()
-    outputs = network(network.scale(log_mel))    # [clips, frames, bands] to logits by output name
-    posteriors = outputs["frames"].sigmoid()
-    tags = twin.tags(posteriors, outputs["attention"], network.description["pooling"])
+network = twin.load("mpr.bin").eval()
+outputs = network(network.scale(log_mel))    # [clips, frames, bands] to logits by output name
+posteriors = outputs["frames"].sigmoid()
+tags = twin.tags(posteriors, outputs["attention"], network.description["pooling"])
 """
 
 import json

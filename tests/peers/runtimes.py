@@ -1,0 +1,167 @@
+"""Our networks in other runtimes, each set up as its makers advise for speed on a CPU.
+
+A runtime is a function from (files, cores, whether there are many batches) to a Network.
+With many, each core works on a batch of its own; with one, the cores share it.
+"""
+
+import os
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+# No peer reports home. OpenVINO and NNCF fall back to stubs when this module cannot be imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+
+Array = Any
+Network = Callable[[list[Array]], list[Array]]  # batches of log-mel windows to their posteriors
+
+
+def detector(models: list[Path]) -> Any:
+    """A module from log-mel to posteriors and tags, averaged over models, batch norm folded in."""
+    import torch
+    import twin
+
+    class Detector(twin.Module):
+        def __init__(self) -> None:
+            super().__init__()
+            self.members = torch.nn.ModuleList(twin.load(model).eval() for model in models)
+
+        def forward(self, log_mel: Any) -> tuple[Any, Any]:
+            outputs = [member(member.scale(log_mel)) for member in self.members]
+            posteriors = [output["frames"].float().sigmoid() for output in outputs]
+            tags = map(twin.tags, posteriors, [output["attention"].float() for output in outputs])
+            return sum(posteriors) / len(outputs), sum(tags) / len(outputs)
+
+    module = Detector().eval()
+    for layer in list(module.modules()):
+        if isinstance(layer, twin.Conv) and layer.node["norm"] == "batch":
+            layer.conv = torch.nn.utils.fuse_conv_bn_eval(layer.conv, layer.norm)
+            layer.norm = torch.nn.Identity()
+    return module.requires_grad_(False)
+
+
+def export(models: list[Path], examples: list[Array], folder: Path) -> None:
+    """Writes the files that the runtimes read. The examples fix the shape and calibrate int8."""
+    import logging
+    import warnings
+
+    import nncf
+    import onnx
+    import openvino
+    import torch
+    from onnxruntime import quantization
+
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+    sys.stdout = open(os.devnull, "w")  # progress bars
+    folder.mkdir()
+    (folder / "models").write_text("\n".join(map(str, models)))
+    fp32 = str(folder / "fp32.onnx")
+    torch.onnx.export(
+        detector(models), (torch.tensor(examples[0]),), fp32, input_names=["x"], dynamo=False
+    )
+
+    # Both runtimes are fastest with only convolutions in int8; ONNX Runtime, not the first block.
+    feeds = iter({"x": example} for example in examples)
+    reader = type("Reader", (), {"get_next": lambda _: next(feeds, None)})()
+    quantization.quantize_static(
+        fp32,
+        folder / "int8.onnx",
+        reader,
+        per_channel=True,
+        activation_type=quantization.QuantType.QUInt8,
+        quant_format=quantization.QuantFormat.QOperator,
+        op_types_to_quantize=["Conv"],
+        nodes_to_exclude=[n.name for n in onnx.load(fp32).graph.node if "/layers.0/" in n.name],
+    )
+    quantised = nncf.quantize(
+        openvino.Core().read_model(fp32),
+        nncf.Dataset(examples),
+        ignored_scope=nncf.IgnoredScope(types=["Multiply", "AvgPool", "GRUSequence"]),
+        advanced_parameters=nncf.AdvancedQuantizationParameters(disable_bias_correction=True),
+    )
+    openvino.save_model(quantised, folder / "int8.xml", compress_to_fp16=False)
+
+
+def on_threads(run: Callable[[Array], Array], threads: int) -> Network:
+    pool = ThreadPoolExecutor(threads)
+    return lambda batches: list((pool.map if threads > 1 else map)(run, batches))
+
+
+def onnx_runtime(precision: str, files: Path, cores: int, many: bool) -> Network:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1 if many else cores
+    options.inter_op_num_threads = 1
+    session = onnxruntime.InferenceSession(files / f"{precision}.onnx", options)
+    return on_threads(lambda batch: session.run(None, {"x": batch})[0], cores if many else 1)
+
+
+def open_vino(precision: str, files: Path, cores: int, many: bool) -> Network:
+    import openvino
+
+    core = openvino.Core()
+    settings = {"INFERENCE_NUM_THREADS": cores, "NUM_STREAMS": cores if many else 1}
+    reduced = precision != "fp32" and "BF16" in core.get_property(
+        "CPU", "OPTIMIZATION_CAPABILITIES"
+    )
+    model = core.compile_model(
+        files / ("int8.xml" if precision == "int8" else "fp32.onnx"),
+        "CPU",
+        {**settings, "INFERENCE_PRECISION_HINT": "bf16" if reduced else "f32"},
+    )
+    queue = openvino.AsyncInferQueue(model, 2 * cores)
+    results: dict[int, Array] = {}
+    queue.set_callback(lambda done, i: results.update({i: done.get_output_tensor(0).data.copy()}))
+    single = model.create_infer_request()
+
+    def run(batches: list[Array]) -> list[Array]:
+        if not many:
+            return [single.infer(batch, share_inputs=True)[0] for batch in batches]
+        for i, batch in enumerate(batches):
+            queue.start_async(batch, i, share_inputs=True)
+        queue.wait_all()
+        return [results.pop(i) for i in range(len(batches))]
+
+    return run
+
+
+def pytorch_bf16(files: Path, cores: int, many: bool) -> Network:
+    import numpy
+    import torch
+
+    torch.set_num_threads(1 if many else cores)
+    module = detector(list(map(Path, (files / "models").read_text().splitlines())))
+    module = module.to(torch.bfloat16, memory_format=torch.channels_last)
+    group = 4  # batches at a time; fewer or more are slower
+
+    def run(batches: list[Array]) -> list[Array]:
+        with torch.inference_mode():
+            posteriors = module(torch.from_numpy(numpy.concatenate(batches)).bfloat16())[0]
+        return list(numpy.split(posteriors.numpy(), len(batches)))
+
+    grouped = on_threads(run, cores if many else 1)
+    return lambda batches: sum(
+        grouped([batches[at : at + group] for at in range(0, len(batches), group)]), []
+    )
+
+
+def windows(log_mel: Array, length: int, hop: int = 512) -> list[Array]:
+    """[frames, bands] as crnn-fwd cuts it: overlapping windows, the last one ending at the end."""
+    last = max(0, len(log_mel) - length)
+    return [log_mel[None, at : at + length] for at in [*range(0, last, hop), last]]
+
+
+RUNTIMES: dict[str, Callable[[Path, int, bool], Network]] = {
+    "ONNX Runtime fp32": partial(onnx_runtime, "fp32"),
+    "OpenVINO fp32": partial(open_vino, "fp32"),
+    "ONNX Runtime int8": partial(onnx_runtime, "int8"),
+    "OpenVINO bf16": partial(open_vino, "bf16"),
+    "OpenVINO int8": partial(open_vino, "int8"),
+    "PyTorch bf16": pytorch_bf16,
+}

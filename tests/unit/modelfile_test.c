@@ -1,0 +1,236 @@
+#include <math.h>
+#include <xxhash.h>
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "modelfile/architectures.h"
+#include "modelfile/description.h"
+#include "modelfile/exchange.h"
+#include "modelfile/safetensors.h"
+#include "unit.h"
+
+static Error err;
+
+// With the training-only branches, and random values.
+static Model *made(int architecture, int preset) {
+    Names classes = {0};
+    assert_ok(name_classes(&classes, 3, &err), err);
+    FrontEnd front_end = frontend_preset(preset);
+    Model *model =
+        model_create(&(Blueprint){architecture, 0.25, true, true}, &front_end, &classes, &err);
+    assert_ok(model, err);
+    names_free(&classes);
+    Random random = random_seeded(1);
+    for (TensorCursor at = {0}; model_next_tensor(model, &at);)
+        for (size_t i = 0; i < at.tensor->size; i++)
+            at.values[i] = (float)random_uniform(&random, 0, 1);
+    model->scaling = (Scaling){SCALING_LEVEL, -31.1, 20};
+    model->provenance = (Provenance){copy_text("a = \"1\"\nb = \u00e9", &err), -5, 1234};
+    return model;
+}
+
+static char *packed(const Model *model, size_t *size) {
+    char *bytes = model_pack(model, size, &err);
+    assert_ok(bytes, err);
+    return bytes;
+}
+
+static char *exported(const Model *model, size_t *size) {
+    char *bytes;
+    FILE *out = open_memstream(&bytes, size);
+    assert_ok(model_export(model, out, &err), err);
+    fclose(out);
+    return bytes;
+}
+
+// Frees `copy`.
+static void assert_same(const Model *model, Model *copy) {
+    assert_ok(copy, err);
+    assert_int_equal(copy->value_count, model->value_count);
+    assert_memory_equal(copy->values, model->values, model->value_count * sizeof(float));
+    assert_true(copy->scaling.offset_db == model->scaling.offset_db);
+    assert_string_equal(copy->provenance.recipe, model->provenance.recipe);
+    char *got = model_to_json(copy, &err), *wanted = model_to_json(model, &err);
+    assert_string_equal(got, wanted);
+    free(got);
+    free(wanted);
+    model_free(copy);
+}
+
+static void every_architecture_survives_each_copy(void **state) {
+    (void)state;
+    for (int architecture = 0; architecture <= ARCHITECTURE_TINY; architecture++) {
+        Model *model = made(architecture, architecture % 2);
+        size_t size;
+        assert_same(model, model_clone(model, &err));
+        char *bytes = packed(model, &size);
+        assert_same(model, model_unpack(bytes, size, &err));
+        free(bytes);
+        bytes = exported(model, &size);
+        assert_same(model, model_import(bytes, size, &(ImportOptions){0}, &err));
+        free(bytes);
+        model_free(model);
+    }
+}
+
+static void dacrnn_has_13_convolutions_and_ends_in_one_band(void **state) {
+    (void)state;
+    for (int preset = PRESET_DCASE; preset <= PRESET_DACRNN; preset++) {
+        Model *model = made(ARCHITECTURE_DACRNN, preset);
+        int convs = 0, shortcuts = 0;
+        for (int i = 0; i < model->node_count; i++) {
+            convs += model->nodes[i].op == OP_CONV;
+            shortcuts += model->nodes[i].shortcut >= 0;
+        }
+        const NodeLayout *embedding = &model->layouts[model->outputs[OUTPUT_EMBEDDING]];
+        assert_int_equal(convs, 13);
+        assert_int_equal(shortcuts, 3);
+        assert_int_equal(embedding->bands, 1);
+        assert_int_equal(model->window / embedding->stride, 156);
+        model_free(model);
+    }
+}
+
+static void stripping_keeps_the_inference_tensors(void **state) {
+    (void)state;
+    Model *model = made(ARCHITECTURE_TINY, PRESET_DCASE);
+    Model *stripped = model_for_inference(model, &err);
+    assert_ok(stripped, err);
+    assert_int_equal(stripped->node_count, model->node_count - 5);
+    assert_int_equal(stripped->outputs[OUTPUT_DOMAIN], -1);
+    for (TensorCursor at = {0}; model_next_tensor(stripped, &at);)
+        assert_memory_equal(at.values, model_tensor(model, at.node, at.slot),
+                            at.tensor->size * sizeof(float));
+    model_free(stripped);
+    model_free(model);
+}
+
+#define NODE(name) (model->nodes[model_find_node(model, name)])
+#define REFUSED_AFTER(change, cause)                                                               \
+    do {                                                                                           \
+        change;                                                                                    \
+        assert_refused(model_lay_out(model, &err), err, cause);                                    \
+        *model = good;                                                                             \
+    } while (0)
+
+static void what_cannot_run_is_refused(void **state) {
+    (void)state;
+    Model *model = made(ARCHITECTURE_DACRNN, PRESET_DCASE), good = *model;
+    REFUSED_AFTER(NODE("conv1").width = 24, "node conv1: width 24 is not a multiple of 16");
+    REFUSED_AFTER(NODE("gru0").width = 100, "node gru0: width 100 is not a multiple of 16");
+    REFUSED_AFTER(NODE("gru0").width = 8192, "between 1 and 4096");
+    REFUSED_AFTER(NODE("gru0").width = NODE("gru1").width = 4096, "parameters; the limit");
+    REFUSED_AFTER(NODE("conv0").width = 4096, "outputs per window");
+    REFUSED_AFTER(NODE("gru1").op = OP_CONV, "must read the input or another convolution");
+    REFUSED_AFTER(NODE("conv3").input = 9, "not an earlier node");
+    REFUSED_AFTER(NODE("conv6").shortcut = 3, "its shortcut has stride 4, 16 bands and 64");
+    REFUSED_AFTER(NODE("conv0").shortcut = 0, "cannot have a shortcut");
+    REFUSED_AFTER(NODE("conv4").pool_time = 3, "pooling must be by 1 or 2");
+    REFUSED_AFTER(model->front_end.bands = 64, "node conv12: pooling leaves no bands");
+    REFUSED_AFTER(model->window = 3, "leaves no frames");
+    REFUSED_AFTER(NODE("frames").width = 4, "output frames: it is 4 wide and should be 3");
+    REFUSED_AFTER(NODE("domain").input = 1, "output domain: its stride is 2");
+    REFUSED_AFTER(NODE("gru1").training_only = true, "its input gru1 is for training only");
+    REFUSED_AFTER(model->outputs[OUTPUT_ATTENTION] = -1, "output attention: no layer");
+    REFUSED_AFTER(NODE("gru1").name[3] = '0', "two nodes have this name");
+    model_free(model);
+}
+
+static void replace(char *bytes, size_t size, const char *old, const char *new) {
+    char *at = memmem(bytes, size, old, strlen(old));
+    assert_non_null(at);
+    memmove(at, new, strlen(old));
+}
+
+static void seal(char *bytes, size_t size) {
+    XXH64_canonicalFromHash((XXH64_canonical_t *)(bytes + size - 8), XXH3_64bits(bytes, size - 8));
+}
+
+static void a_foreign_model_is_refused_with_the_cause(void **state) {
+    (void)state;
+    static const char *const cases[][3] = {
+        {"\xa3gru", "\xa3rnn", "node gru0: unknown layer"},
+        {"pool_time", "dilations", "node conv0: unknown setting dilations"},
+        {"version\1", "version\2", "needs a newer sedpipe"},
+        {"shape\x94\x10", "shape\x94\x11", "tensor conv0.weight: wrong shape"},
+        {"gru1.bias_hh", "gru9.bias_hh", "tensor gru1.bias_hh: missing"},
+    };
+    Model *model = made(ARCHITECTURE_TINY, PRESET_DCASE);
+    for (size_t i = 0, size; i < COUNT_OF(cases); i++) {
+        char *bytes = packed(model, &size);
+        replace(bytes, size, cases[i][0], cases[i][1]);
+        assert_refused(model_unpack(bytes, size, &err), err, "checksum does not match");
+        seal(bytes, size);
+        assert_refused(model_unpack(bytes, size, &err), err, cases[i][2]);
+        free(bytes);
+    }
+    model_tensor(model, 1, CONV_VARIANCE)[0] = -1;
+    assert_refused(model_pack(model, &(size_t){0}, &err), err, "negative variance");
+    model->values[0] = NAN;
+    assert_refused(model_pack(model, &(size_t){0}, &err), err, "conv0.weight holds NaN");
+    model_free(model);
+}
+
+// Whatever a damaged description still loads as must be fit to be saved again.
+static void damage_is_refused_or_harmless(void **state) {
+    (void)state;
+    Model *model = made(ARCHITECTURE_TINY, PRESET_DCASE);
+    size_t sizes[2];
+    char *files[2] = {packed(model, &sizes[0]), exported(model, &sizes[1])};
+    Random random = random_seeded(2);
+    for (int trial = 0; trial < 600; trial++) {
+        bool is_export = trial % 2, cut = trial % 5 == 0;
+        size_t size = cut ? 1 + random_below(&random, sizes[is_export] - 1) : sizes[is_export];
+        char *bytes = memcpy(allocate(size, 1, &err), files[is_export], size);
+        if (!cut)
+            bytes[random_below(&random, 4000 << is_export)] ^= (char)(1 << trial / 2 % 8);
+        if (!cut && !is_export)
+            seal(bytes, size);
+        Model *read = is_export ? model_import(bytes, size, &(ImportOptions){0}, &err)
+                                : model_unpack(bytes, size, &err);
+        assert_false(cut && read);
+        if (read)
+            free(packed(read, &size));
+        model_free(read);
+        free(bytes);
+    }
+    free(files[0]);
+    free(files[1]);
+    model_free(model);
+}
+
+static void narrow_and_wide_floats_are_converted(void **state) {
+    (void)state;
+    static const char file[] = "\xa2\0\0\0\0\0\0\0"
+                               "{\"h\":{\"dtype\":\"F16\",\"shape\":[2],\"data_offsets\":[0,4]},"
+                               "\"b\":{\"dtype\":\"BF16\",\"shape\":[2],\"data_offsets\":[4,8]},"
+                               "\"d\":{\"dtype\":\"F64\",\"shape\":[],\"data_offsets\":[8,16]}} "
+                               "\x00\xbe\x01\x00"
+                               "\xc0\xbf\x80\x7f"
+                               "\0\0\0\0\0\0\x04\x40";
+    Safetensors tensors;
+    float values[2];
+    Tensor pair = {.rank = 1, .shape = {2}, .size = 2}, scalar = {.size = 1};
+    assert_ok(safetensors_open(&tensors, file, sizeof file - 1, &err), err);
+    assert_ok(safetensors_read(&tensors, "h", &pair, values, &err), err);
+    assert_true(values[0] == -1.5f && values[1] == 0x1p-24f);
+    assert_ok(safetensors_read(&tensors, "d", &scalar, values, &err), err);
+    assert_true(values[0] == 2.5f);
+    assert_refused(safetensors_read(&tensors, "b", &pair, values, &err), err, "infinity");
+    assert_true(values[0] == -1.5f);
+    assert_refused(safetensors_read(&tensors, "d", &pair, values, &err), err, "should be [2]");
+    safetensors_close(&tensors);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_architecture_survives_each_copy),
+        cmocka_unit_test(dacrnn_has_13_convolutions_and_ends_in_one_band),
+        cmocka_unit_test(stripping_keeps_the_inference_tensors),
+        cmocka_unit_test(what_cannot_run_is_refused),
+        cmocka_unit_test(a_foreign_model_is_refused_with_the_cause),
+        cmocka_unit_test(damage_is_refused_or_harmless),
+        cmocka_unit_test(narrow_and_wide_floats_are_converted),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
