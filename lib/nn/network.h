@@ -29,6 +29,9 @@ void network_free(Network *network);
 
 // For batches of `clips` clips of up to `max_frames` input frames each. `pool` may be NULL.
 Pass *pass_create(const Network *network, int clips, int max_frames, Pool *pool, Error *err);
+// A pass for the same batches as `host`, which keeps only its input and outputs in memory of its
+// own. It must not run between the host's forward and backward passes.
+Pass *pass_create_guest(const Network *network, const Pass *host, Error *err);
 void pass_free(Pass *pass);
 
 // Where the caller puts a clip's scaled features: [frames][bands].

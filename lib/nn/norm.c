@@ -5,8 +5,7 @@
 
 #include "kernel/channels.h"
 
-// The baseline's, and PyTorch's default.
-static const double BATCH_EPSILON = 1e-3, LAYER_EPSILON = 1e-5;
+static const double EPSILON = 1e-3; // the baseline's
 
 Norm norm_carve(Carver *carver, int channels) {
     Norm norm;
@@ -23,8 +22,7 @@ static void set_channels(const Norm *norm, const Layer *layer, int first, int en
                          double variance) {
     const float *weight = layer_tensor(layer, CONV_NORM_WEIGHT);
     const float *bias = layer_tensor(layer, CONV_NORM_BIAS);
-    double epsilon = layer->node->norm == NORM_BATCH ? BATCH_EPSILON : LAYER_EPSILON;
-    float inverse_deviation = (float)(1 / sqrt((variance < 0 ? 0 : variance) + epsilon));
+    float inverse_deviation = (float)(1 / sqrt((variance < 0 ? 0 : variance) + EPSILON));
     for (int c = first; c < end; c++) {
         norm->mean[c] = (float)mean;
         norm->inverse_deviation[c] = inverse_deviation;

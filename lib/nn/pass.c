@@ -17,10 +17,11 @@ typedef struct {
 struct Pass {
     const Network *network;
     Pool *pool;
-    int clips, frames, shards, node_count;
+    int clips, max_frames, shards, node_count;
     NodeMemory memory[MAX_NODES];
     Step steps[MAX_NODES];
-    Each arenas, gradients;
+    Each lasting, passing; // per clip: the input and outputs; all else
+    Each gradients;
     float *block;
 };
 
@@ -74,8 +75,13 @@ static void plan_lifetimes(Pass *pass) {
     }
 }
 
+static bool lasts(const Pass *pass, const Buffer *buffer) {
+    return buffer->death == 2 * pass->node_count;
+}
+
 static Each in_arena(const Pass *pass, const Buffer *buffer) {
-    return (Each){buffer->size ? pass->arenas.first + buffer->offset : NULL, pass->arenas.stride};
+    Each arena = lasts(pass, buffer) ? pass->lasting : pass->passing;
+    return (Each){buffer->size ? arena.first + buffer->offset : NULL, arena.stride};
 }
 
 static Each carve_each(Carver *carver, int count, size_t size) {
@@ -84,10 +90,11 @@ static Each carve_each(Carver *carver, int count, size_t size) {
 }
 
 // Sizes everything while the carver has no base, and places it when it has.
-static void carve_pass(Pass *pass, int max_frames, Carver *carver) {
+static void carve_pass(Pass *pass, const Pass *host, Carver *carver) {
+    const int max_frames = pass->max_frames;
     const bool student = pass->network->mode == MODE_STUDENT;
-    Buffer *buffers[4 * MAX_NODES];
-    int buffer_count = 0;
+    Buffer *lasting[MAX_NODES], *passing[4 * MAX_NODES];
+    int lasting_count = 0, passing_count = 0;
     size_t scratch_size = 0;
     for (int index = 0; index < pass->node_count; index++) {
         const Layer *layer = &pass->network->layers[index];
@@ -100,17 +107,23 @@ static void carve_pass(Pass *pass, int max_frames, Carver *carver) {
         memory->gradient.size = student && index > 0 ? memory->output.size : 0;
         memory->kept.size = needs.kept;
         memory->work.size = student ? needs.work : 0;
-        buffers[buffer_count++] = &memory->output;
-        buffers[buffer_count++] = &memory->gradient;
-        buffers[buffer_count++] = &memory->kept;
-        buffers[buffer_count++] = &memory->work;
+        if (lasts(pass, &memory->output))
+            lasting[lasting_count++] = &memory->output;
+        else
+            passing[passing_count++] = &memory->output;
+        passing[passing_count++] = &memory->gradient;
+        passing[passing_count++] = &memory->kept;
+        passing[passing_count++] = &memory->work;
         scratch_size = MAX(scratch_size, needs.scratch);
         pass->steps[index].shared = carve(carver, needs.shared);
     }
     Each scratch = carve_each(carver, pool_threads(pass->pool), scratch_size);
     for (int index = 0; index < pass->node_count; index++)
         pass->steps[index].scratch = scratch;
-    pass->arenas = carve_each(carver, pass->clips, arena_place(buffers, buffer_count));
+    pass->lasting = carve_each(carver, pass->clips, arena_place(lasting, lasting_count));
+    size_t size = arena_place(passing, passing_count);
+    pass->passing = host && size <= host->passing.stride ? host->passing
+                                                         : carve_each(carver, pass->clips, size);
     pass->gradients = carve_each(carver, pass->shards, pass->network->model->trained_count);
 }
 
@@ -142,27 +155,37 @@ static int shard_count(int clips) {
     return MIN(clips, MIN(MAX_SHARDS, 2 * CEIL_DIV(clips, 4)));
 }
 
-Pass *pass_create(const Network *network, int clips, int max_frames, Pool *pool, Error *err) {
+static Pass *create(const Network *network, int clips, int max_frames, Pool *pool, const Pass *host,
+                    Error *err) {
     Pass *pass = allocate(1, sizeof *pass, err);
     if (!pass)
         return NULL;
     pass->network = network;
     pass->pool = pool;
     pass->clips = clips;
+    pass->max_frames = max_frames;
     pass->shards = network->mode == MODE_STUDENT ? shard_count(clips) : 0;
     pass->node_count = network->model->node_count;
     plan_lifetimes(pass);
     Carver sizes = {0};
-    carve_pass(pass, max_frames, &sizes);
+    carve_pass(pass, host, &sizes);
     if (!(pass->block = allocate_floats(sizes.used, err))) {
         pass_free(pass);
         return NULL;
     }
-    carve_pass(pass, max_frames, &(Carver){.base = pass->block});
+    carve_pass(pass, host, &(Carver){.base = pass->block});
     for (int index = 0; index < pass->node_count; index++)
         connect_step(pass, index);
     memset(pass->gradients.first, 0, pass->shards * pass->gradients.stride * sizeof(float));
     return pass;
+}
+
+Pass *pass_create(const Network *network, int clips, int max_frames, Pool *pool, Error *err) {
+    return create(network, clips, max_frames, pool, NULL, err);
+}
+
+Pass *pass_create_guest(const Network *network, const Pass *host, Error *err) {
+    return create(network, host->clips, host->max_frames, host->pool, host, err);
 }
 
 void pass_free(Pass *pass) {
@@ -176,7 +199,6 @@ float *pass_input(const Pass *pass, int clip) {
 }
 
 void pass_forward(Pass *pass, int frames, Random dropout) {
-    pass->frames = frames;
     for (int index = 1; index < pass->node_count; index++) {
         Step *step = &pass->steps[index];
         step->frames = frames / step->layer->in->stride;

@@ -228,6 +228,46 @@ static void threads_variants_and_precisions_agree(void **state) {
     model_free(model);
 }
 
+// A teacher that lodges in the student's memory gives the student's outputs. So does inference,
+// once the running statistics are the batch's and nothing is dropped.
+static void the_three_modes_agree(void **state) {
+    (void)state;
+    enum { MANY = 40, COUNT = FRAMES / 4 * CLASSES };
+    Model *model = odd_model(NORM_BATCH, ACTIVATION_RELU, OP_DROPOUT);
+    for (int index = 0; index < model->node_count; index++)
+        model->nodes[index].dropout = 0;
+    Error err;
+    Network *networks[3];
+    Pass *passes[3];
+    for (int mode = MODE_STUDENT; mode >= MODE_INFER; mode--) {
+        assert_ok(networks[mode] = network_create(model, mode, PRECISION_FP32, NULL, &err), err);
+        assert_ok(passes[mode] =
+                      mode == MODE_STUDENT
+                          ? pass_create(networks[mode], MANY, FRAMES, NULL, &err)
+                          : pass_create_guest(networks[mode], passes[MODE_STUDENT], &err),
+                  err);
+        Random random = random_seeded(6);
+        for (int i = 0; i < MANY * FRAMES * BANDS; i++)
+            pass_input(passes[mode], i % MANY)[i / MANY] = (float)random_normal(&random);
+        pass_forward(passes[mode], FRAMES, random);
+        if (mode == MODE_TEACHER)
+            pass_update_statistics(passes[mode], model, 1);
+    }
+    const float *expected = pass_output(passes[MODE_STUDENT], OUTPUT_FRAMES, MANY - 1);
+    assert_memory_equal(expected, pass_output(passes[MODE_TEACHER], OUTPUT_FRAMES, MANY - 1),
+                        COUNT * sizeof(float));
+    // The running variance is the unbiased one, so it differs by a part in 2000.
+    assert_true(relative_distance(expected,
+                                  pass_output(passes[MODE_INFER], OUTPUT_FRAMES, MANY - 1),
+                                  COUNT) < 1e-3);
+    assert_null(pass_output(passes[MODE_INFER], OUTPUT_DOMAIN, 0));
+    for (int mode = MODE_INFER; mode <= MODE_STUDENT; mode++) {
+        pass_free(passes[mode]);
+        network_free(networks[mode]);
+    }
+    model_free(model);
+}
+
 static void every_pooling_matches_finite_differences(void **state) {
     (void)state;
     enum { COUNT = 4 * CLASSES };
@@ -260,6 +300,7 @@ int main(void) {
         cmocka_unit_test(relu_networks_match_finite_differences),
         cmocka_unit_test(reversal_negates_only_what_lies_before_it),
         cmocka_unit_test(threads_variants_and_precisions_agree),
+        cmocka_unit_test(the_three_modes_agree),
         cmocka_unit_test(every_pooling_matches_finite_differences),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

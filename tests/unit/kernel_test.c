@@ -1,0 +1,314 @@
+// Every variant of the network's kernels against plain C, on odd sizes.
+#include <math.h>
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "kernel/activation.h"
+#include "kernel/channels.h"
+#include "kernel/convolution.h"
+#include "kernel/gru_cell.h"
+#include "kernel/product.h"
+#include "unit.h"
+
+// Arrays are allocated at their exact size, so that a sanitizer sees any overrun.
+static float *arrays[32];
+static int array_count;
+static Random draws;
+
+static float *zeros(size_t count) {
+    float *values = arrays[array_count++] = calloc(count + !count, sizeof(float));
+    assert_ok(values, (Error){"out of memory"});
+    return values;
+}
+
+static float *noise(size_t count) {
+    float *values = zeros(count);
+    for (size_t i = 0; i < count; i++)
+        values[i] = (float)random_uniform(&draws, -1, 1);
+    return values;
+}
+
+static float *copy_of(const float *values, size_t count) {
+    return memcpy(zeros(count), values, count * sizeof(float));
+}
+
+static void release(void) {
+    while (array_count)
+        free(arrays[--array_count]);
+}
+
+// Each value must be within `tolerance` times the largest expected one.
+static void assert_close(const float *got, const float *expected, size_t count, double tolerance) {
+    double largest = 1e-30;
+    for (size_t i = 0; i < count; i++)
+        largest = fmax(largest, fabsf(expected[i]));
+    for (size_t i = 0; i < count; i++)
+        if (!(fabsf(got[i] - expected[i]) <= tolerance * largest))
+            fail_msg("variant %d, value %zu: %g, not %g", variant_active(), i, got[i], expected[i]);
+}
+
+static double tolerance_for(bool paired) {
+    return paired ? 4e-2 : 1e-5;
+}
+
+static void check_products(int rows, int depth, int columns, bool paired) {
+    float *a = noise(rows * depth), *b = noise(depth * columns), *bias = noise(columns);
+    float *c = noise(rows * columns), *expected = copy_of(c, rows * columns);
+    float *outer = noise(depth * columns), *expected_outer = copy_of(outer, depth * columns);
+    for (int i = 0; i < rows; i++) {
+        for (int j = 0; j < columns; j++) {
+            for (int k = 0; k < depth; k++)
+                expected_outer[k * columns + j] += a[i * depth + k] * c[i * columns + j];
+            for (int k = 0; k < depth; k++)
+                expected[i * columns + j] += a[i * depth + k] * b[j * depth + k];
+            expected[i * columns + j] += bias[j];
+        }
+    }
+    add_outer_products(a, depth, c, columns, rows, paired, outer,
+                       zeros((rows + 1) / 2 * (depth + columns)));
+    assert_close(outer, expected_outer, depth * columns, tolerance_for(paired));
+
+    Packed packed = {zeros(packed_size(depth, columns, paired)), depth, columns, paired};
+    packed_fill(&packed, b, 1, depth);
+    packed_multiply(&packed, a, rows, bias, true, c, zeros(rows * depth));
+    assert_close(c, expected, rows * columns, tolerance_for(paired));
+    release();
+}
+
+static void products(void) {
+    for (int paired = 0; paired <= pairs_supported(); paired++)
+        for (int rows = 1; rows <= 19; rows++)
+            for (int columns = 16; columns <= 208; columns += 96)
+                check_products(rows, 16 + 32 * (rows % 2), columns, paired);
+}
+
+typedef struct {
+    float *image, *weights, *out_gradient;
+    float *out, *image_gradient, *weight_gradient; // added to
+} Plain;
+
+static void plain_convolution(const Convolution *conv, int frames, const Plain *plain) {
+    for (int pixel = 0; pixel < frames * conv->bands; pixel++) {
+        for (int tap = 0; tap < TAPS; tap++) {
+            int row = pixel / conv->bands + tap / 3 - 1, band = pixel % conv->bands + tap % 3 - 1;
+            if (row < 0 || row >= frames || band < 0 || band >= conv->bands)
+                continue;
+            for (int pair = 0; pair < conv->outputs * conv->inputs; pair++) {
+                int from = (row * conv->bands + band) * conv->inputs + pair % conv->inputs;
+                int to = pixel * conv->outputs + pair / conv->inputs, weight = pair * TAPS + tap;
+                plain->out[to] += plain->weights[weight] * plain->image[from];
+                plain->image_gradient[from] += plain->weights[weight] * plain->out_gradient[to];
+                plain->weight_gradient[weight] += plain->image[from] * plain->out_gradient[to];
+            }
+        }
+    }
+}
+
+static void convolve(const Convolution *conv, const float *image, int frames, const float *bias,
+                     float *out) {
+    float *scratch = zeros(convolution_scratch_size(conv));
+    for (int first = 0; first < frames; first += convolution_strip_rows(conv)) {
+        Strip strip = convolution_strip(conv, frames, first);
+        convolution_forward(conv, image, &strip, bias, !bias,
+                            out + first * conv->bands * conv->outputs, scratch);
+    }
+}
+
+static void check_convolution(int frames, int bands, int inputs, int outputs, bool paired) {
+    const size_t in_size = frames * bands * inputs, out_size = frames * bands * outputs;
+    const size_t weight_count = outputs * inputs * TAPS;
+    Plain plain = {noise(in_size),  noise(weight_count), noise(out_size),
+                   zeros(out_size), noise(in_size),      noise(weight_count)};
+    float *image_gradient = copy_of(plain.image_gradient, in_size);
+    float *weight_gradient = copy_of(plain.weight_gradient, weight_count);
+    float *bias = noise(outputs), *scale = noise(outputs), *out = noise(out_size);
+    Convolution conv = {bands, inputs, outputs, paired, NULL};
+    plain_convolution(&conv, frames, &plain);
+    for (size_t i = 0; i < out_size; i++)
+        plain.out[i] = plain.out[i] * scale[i % outputs] + bias[i % outputs];
+
+    conv.packed = zeros(convolution_packed_size(&conv));
+    convolution_pack(&conv, plain.weights, scale);
+    convolve(&conv, plain.image, frames, bias, out);
+    assert_close(out, plain.out, out_size, tolerance_for(paired));
+
+    float *sums = zeros(convolution_sums_size(&conv));
+    float *scratch = zeros(convolution_scratch_size(&conv));
+    for (int first = 0; first < frames; first += convolution_strip_rows(&conv)) {
+        Strip strip = convolution_strip(&conv, frames, first);
+        convolution_sum_strip(&conv, plain.image, &strip,
+                              plain.out_gradient + first * bands * outputs, sums, scratch);
+    }
+    convolution_add_sums(&conv, sums, weight_gradient);
+    assert_close(weight_gradient, plain.weight_gradient, weight_count, tolerance_for(paired));
+
+    if (inputs > 1) {
+        Convolution transposed = {bands, outputs, inputs, paired, NULL};
+        transposed.packed = zeros(convolution_packed_size(&transposed));
+        convolution_pack_transposed(&transposed, plain.weights);
+        convolve(&transposed, plain.out_gradient, frames, NULL, image_gradient);
+        assert_close(image_gradient, plain.image_gradient, in_size, tolerance_for(paired));
+    }
+    release();
+}
+
+static void convolutions(void) {
+    static const int shapes[][4] = {{1, 1, 1, 16},   {7, 131, 1, 48}, {1, 1, 16, 16},
+                                    {3, 2, 32, 144}, {13, 5, 48, 80}, {27, 19, 16, 32},
+                                    {8, 8, 16, 16}};
+    for (int paired = 0; paired <= pairs_supported(); paired++)
+        for (size_t i = 0; i < COUNT_OF(shapes); i++)
+            check_convolution(shapes[i][0], shapes[i][1], shapes[i][2], shapes[i][3], paired);
+}
+
+static double logistic(double x) {
+    return 1 / (1 + exp(-x));
+}
+
+static void check_activation(int pool_time, int pool_bands, bool gated, double dropped) {
+    enum { ROWS = 5, BANDS = 7, CHANNELS = 48, COUNT = ROWS * BANDS * CHANNELS };
+    const ActivationKernels *kernels = KERNELS(activation_kernels);
+    const int out_rows = ROWS / pool_time, out_bands = BANDS / pool_bands;
+    const size_t out_count = out_rows * out_bands * CHANNELS;
+    float *x = noise(COUNT), *linear = noise(COUNT), *out_gradient = noise(out_count);
+    float *mask = zeros(COUNT), *expected = zeros(out_count);
+    float *expected_x = zeros(COUNT), *expected_linear = zeros(COUNT);
+    for (int i = 0; i < COUNT; i++) {
+        x[i] *= i % 50 ? 8 : 200;
+        mask[i] = 1;
+    }
+    Dropout dropout = dropout_mask(dropped, 0xfffffff0);
+    activation_kernels_portable.drop(dropout, mask, COUNT, false, mask);
+    for (int i = 0; i < COUNT; i++) {
+        int row = i / CHANNELS / BANDS / pool_time, band = i / CHANNELS % BANDS / pool_bands;
+        if (row == out_rows || band == out_bands)
+            continue;
+        int to = (row * out_bands + band) * CHANNELS + i % CHANNELS;
+        double weight = mask[i] / (double)(pool_time * pool_bands), gate = logistic(x[i]);
+        expected[to] += (float)(weight * (gated ? linear[i] * gate : fmaxf(x[i], 0)));
+        weight *= out_gradient[to];
+        expected_x[i] = (float)(weight * (gated ? linear[i] * gate * (1 - gate) : x[i] > 0));
+        expected_linear[i] = gated ? (float)(weight * gate) : 0;
+    }
+    Activation activation = {
+        ROWS, BANDS, CHANNELS, pool_time, pool_bands, x, gated ? linear : NULL, dropout};
+    float *out = noise(out_count), *x_gradient = noise(COUNT), *linear_gradient = zeros(COUNT);
+    kernels->forward(&activation, out);
+    kernels->backward(&activation, out_gradient, x_gradient, linear_gradient);
+    assert_close(out, expected, out_count, 2e-6);
+    assert_close(x_gradient, expected_x, COUNT, 2e-6);
+    assert_close(linear_gradient, expected_linear, COUNT, 2e-6);
+    release();
+}
+
+static void activations(void) {
+    for (int bits = 0; bits < 16; bits++)
+        check_activation(1 + (bits & 1), 1 + (bits >> 1 & 1), bits & 4, bits & 8 ? 0.3 : 0);
+}
+
+static void dropout_keeps_its_share_independently(void) {
+    enum { COUNT = 100003 };
+    float *mask = zeros(COUNT), *ones = zeros(COUNT);
+    for (int i = 0; i < COUNT; i++)
+        ones[i] = mask[i] = 1;
+    KERNELS(activation_kernels)->drop(dropout_mask(0.2, 1), ones, COUNT, true, mask);
+    for (int lag = 0; lag <= 256; lag = lag ? 4 * lag : 1) {
+        double both = 0;
+        for (int i = lag; i < COUNT; i++)
+            both += mask[i] == 2.25f && mask[i - lag] == 2.25f;
+        assert_true(fabs(both / (COUNT - lag) - (lag ? 0.64 : 0.8)) < 0.007);
+    }
+    release();
+}
+
+static void channels(void) {
+    enum { CHANNELS = 48 };
+    const ChannelKernels *kernels = KERNELS(channel_kernels);
+    const int pixels = 11, count = pixels * CHANNELS;
+    float *a = noise(count), *b = noise(count), *out = zeros(count), *expected = zeros(count);
+    float *moments = noise(2 * CHANNELS), *expected_moments = copy_of(moments, 2 * CHANNELS);
+    Combination k = {a, noise(CHANNELS), b, noise(CHANNELS), noise(CHANNELS)};
+    for (int i = 0; i < count; i++) {
+        int c = i % CHANNELS;
+        expected[i] = a[i] * k.a_scale[c] + b[i] * k.b_scale[c] + k.shift[c];
+        expected_moments[c] += a[i];
+        expected_moments[CHANNELS + c] += a[i] * b[i];
+    }
+    kernels->combine(&k, pixels, CHANNELS, out);
+    kernels->add_moments(a, b, pixels, CHANNELS, moments, moments + CHANNELS);
+    assert_close(out, expected, count, 1e-6);
+    assert_close(moments, expected_moments, 2 * CHANNELS, 1e-6);
+
+    Range plain = {a[0], a[0], 0}, range = kernels->range(a, count - 3);
+    for (int i = 0; i < count - 3; i++) {
+        plain = (Range){fminf(plain.low, a[i]), fmaxf(plain.high, a[i]), plain.sum + a[i]};
+        expected[i] = (a[i] - 2) * 3 + b[i];
+    }
+    assert_true(range.low == plain.low && range.high == plain.high);
+    assert_true(fabs(range.sum - plain.sum) < 1e-4);
+    kernels->rescale(a, count - 3, 2, 3, out);
+    kernels->add(b, count - 3, out);
+    assert_close(out, expected, count, 1e-6);
+    release();
+}
+
+// in: from_input (r, z, n), from_state (r, z, n), the previous state
+static double plain_gru(const double in[7]) {
+    double update = logistic(in[1] + in[4]);
+    return (1 - update) * tanh(in[2] + logistic(in[0] + in[3]) * in[5]) + update * in[6];
+}
+
+static void gru_cells(void) {
+    const int width = 48;
+    float *in = noise(7 * width), *state = zeros(width), *saved = zeros(SAVED_GATES * width);
+    float *out_gradient = noise(width), *gradient = noise(7 * width),
+          *carried = gradient + 6 * width;
+    float *expected_state = zeros(width), *expected = zeros(7 * width);
+    for (int i = 0; i < width; i++) {
+        double unit[7];
+        for (int part = 0; part < 7; part++)
+            unit[part] = in[part * width + i];
+        double value = plain_gru(unit);
+        expected_state[i] = (float)value;
+        for (int part = 0; part < 7; part++) {
+            unit[part] += 1e-7;
+            expected[part * width + i] =
+                (float)((plain_gru(unit) - value) / 1e-7 * (out_gradient[i] + carried[i]));
+            unit[part] -= 1e-7;
+        }
+    }
+    KERNELS(gru_kernels)->forward(width, in, in + 3 * width, in + 6 * width, state, saved);
+    KERNELS(gru_kernels)
+        ->backward(width, saved, in + 6 * width, out_gradient, carried, gradient,
+                   gradient + 3 * width);
+    assert_close(state, expected_state, width, 2e-6);
+    assert_close(gradient, expected, 7 * width, 2e-6);
+    release();
+}
+
+typedef struct {
+    void (*check)(void);
+} Check;
+
+static void in_every_variant(void **state) {
+    for (int variant = 0; variant <= (int)variant_best(); variant++) {
+        variant_use(variant);
+        ((const Check *)*state)->check();
+    }
+}
+
+#define KERNEL_TEST(check)                                                                         \
+    {                                                                                              \
+#check, in_every_variant, NULL, NULL, &(Check) {                                           \
+            check                                                                                  \
+        }                                                                                          \
+    }
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        KERNEL_TEST(products),    KERNEL_TEST(convolutions),
+        KERNEL_TEST(activations), KERNEL_TEST(dropout_keeps_its_share_independently),
+        KERNEL_TEST(channels),    KERNEL_TEST(gru_cells),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
