@@ -1,0 +1,72 @@
+// Trains a model on log-mel streams and labels.
+#include <signal.h>
+#include <stdlib.h>
+
+#include "base/pool.h"
+#include "kernel/variant.h"
+#include "stream/pipe.h"
+#include "train/run.h"
+
+static int train(const Command *command, const TextList *recipes, TrainJob *job, Recipe *recipe) {
+    Error err;
+    if (!job->output)
+        return report_usage("-o MODEL is required");
+    for (int i = 0; i < recipes->count; i++)
+        if (!recipe_read(recipe, recipes->items[i], command, &err))
+            return report_failure(&err);
+    if (!recipe_complete(recipe, &err))
+        return report_usage("%s", err.text);
+    job->data.streams = command->operands;
+    job->data.stream_count = command->operand_count;
+    if (variant_from_environment(&err) && train_run(job, recipe, &err))
+        return EXIT_SUCCESS;
+    int status = report_failure(&err);
+    if (interrupt_pending()) { // so that a calling shell or Make stops too
+        interrupt_restore();
+        raise(SIGINT);
+    }
+    return status;
+}
+
+int main(int argc, char **argv) {
+    Recipe recipe = recipe_default();
+    TextList recipes = {0};
+    TrainJob job = {.checkpoint_seconds = 60, .stop_after = -1, .threads = usable_cores()};
+    DataFiles *data = &job.data;
+    Option options[MAX_OPTIONS] = {
+        OPTION_TEXT('o', "output", "MODEL", &job.output, "the model to write"),
+        OPTION_TEXTS('s', "strong", "STRONG", &data->labels.strong, "events with times"),
+        OPTION_TEXTS(0, "real-strong", "STRONG", &data->labels.real_strong,
+                     "the same, for clips of the real domain"),
+        OPTION_TEXTS('w', "weak", "WEAK", &data->labels.weak, "tags of whole clips"),
+        OPTION_FLAG(0, "allow-missing", &data->allow_missing, "skip rows that match no clip"),
+        OPTION_TEXTS('c', "recipe", "RECIPE", &recipes, "a file of the settings below"),
+        OPTION_TEXT('m', "from", "MODEL", &job.from, "start from this model"),
+        OPTION_TEXT(0, "teacher", "MODEL", &job.teacher, "write the teacher too"),
+        OPTION_TEXTS(0, "valid", "STREAM", &data->valid_streams, "clips to validate on"),
+        OPTION_TEXTS(0, "valid-strong", "STRONG", &data->valid_labels.strong, "their events"),
+        OPTION_TEXTS(0, "valid-weak", "WEAK", &data->valid_labels.weak, "their tags"),
+        OPTION_TEXT(0, "log", "FILE", &job.log, "write each step's losses as TSV"),
+        OPTION_TEXT(0, "curves", "FILE", &job.curves, "draw them as SVG"),
+        OPTION_TEXT(0, "checkpoint", "FILE", &job.checkpoint, "to resume from (MODEL.checkpoint)"),
+        OPTION_REAL(0, "checkpoint-every", "SECONDS", &job.checkpoint_seconds, 0, 1e9,
+                    "the longest time between checkpoints (60)"),
+        OPTION_FLAG(0, "restart", &job.restart, "replace the checkpoint instead of resuming"),
+        OPTION_WIDE(0, "stop-after", "N", &job.stop_after, 0, 1e7,
+                    "write the model and the checkpoint at this step"),
+        OPTION_THREADS(&job.threads),
+    };
+    Option *end = options;
+    while (end->name)
+        end++;
+    recipe_options(&recipe, end);
+
+    Command command = {
+        "crnn-train", "[-s STRONG] [-w WEAK] [-c RECIPE] [option ...] -o MODEL [file ...]",
+        "Trains a sound event detector on log-mel streams and labels.", .options = options};
+    int status = command_parse(&command, argc, argv, stdout)
+                     ? train(&command, &recipes, &job, &recipe)
+                     : command.status;
+    recipe_free(&recipe);
+    return status;
+}

@@ -1,0 +1,195 @@
+#include "train/dataset.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "labels/match.h"
+
+// The label files of one corpus, weakest first, so that a stronger label replaces a weaker one.
+typedef struct {
+    struct Sheet {
+        Labels labels;
+        int kind, domain;
+    } items[3 * MAX_REPEATS];
+    int count;
+} Sheets;
+
+static bool read_sheets(Sheets *sheets, const TextList *paths, int kind, int domain, Error *err) {
+    for (int i = 0; i < paths->count; i++) {
+        struct Sheet *sheet = &sheets->items[sheets->count++];
+        *sheet = (struct Sheet){.kind = kind, .domain = domain};
+        if (!(kind == DATA_STRONG ? labels_read_strong : labels_read_weak)(&sheet->labels,
+                                                                           paths->items[i], err))
+            return false;
+    }
+    return true;
+}
+
+static bool read_label_files(Sheets *sheets, const LabelLists *files, Error *err) {
+    return read_sheets(sheets, &files->weak, DATA_WEAK, DOMAIN_UNKNOWN, err) &&
+           read_sheets(sheets, &files->strong, DATA_STRONG, DOMAIN_UNKNOWN, err) &&
+           read_sheets(sheets, &files->real_strong, DATA_STRONG, DOMAIN_REAL, err);
+}
+
+static int compare_texts(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static bool covers(const Names *classes, const Names *others) {
+    for (int i = 0; i < others->count; i++)
+        if (class_find(classes, others->items[i]) < 0)
+            return false;
+    return true;
+}
+
+static bool choose_classes(Dataset *dataset, const Sheets *sheets, const Model *base, Error *err) {
+    Names found = {0};
+    bool ok = names_copy(&found, &dataset->training.classes, err);
+    for (int i = 0; ok && i < sheets->count; i++)
+        ok = labels_add_classes(&sheets->items[i].labels, &found, err);
+    if (ok && found.count == 0)
+        ok = FAIL(err, "the labels name no class: give strong labels with -s or weak ones with -w");
+    if (ok && base && found.count == base->classes.count && covers(&base->classes, &found)) {
+        ok = names_copy(&dataset->classes, &base->classes, err);
+    } else if (ok) {
+        qsort(found.items, found.count, sizeof(char *), compare_texts); // only listed from here on
+        for (int i = 0; ok && i < found.count; i++)
+            ok = names_add(&dataset->classes, found.items[i], err) >= 0;
+    }
+    names_free(&found);
+    return ok;
+}
+
+static bool renumber_stream_labels(Corpus *corpus, const Names *classes, Error *err) {
+    for (Clip *clip = corpus->clips; clip && clip < corpus->clips + corpus->names.count; clip++)
+        for (int i = 0; i < clip->event_count; i++) {
+            const char *name = corpus->classes.items[clip->events[i].label];
+            if ((clip->events[i].label = class_find(classes, name)) < 0)
+                return FAIL(err, "clip \"%s\": class \"%s\" is not trained", clip->name, name);
+        }
+    return true;
+}
+
+// `labelled` says that an earlier file has named the clip; the events of one kind add up.
+static bool give_events(Clip *clip, const struct Sheet *sheet, const Event *events, size_t count,
+                        bool labelled, Error *err) {
+    if (!labelled && clip->kind < sheet->kind) // its stream knows more
+        return true;
+    size_t kept = labelled && clip->kind == sheet->kind ? clip->event_count : 0, capacity = kept;
+    if (!RESERVE(clip->events, capacity, kept + count, err))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (events[i].onset > clip->duration)
+            return FAIL(err, "%s: an event starts at %g s in %s, which lasts %g s",
+                        sheet->labels.path, events[i].onset, clip->name, clip->duration);
+        clip->events[kept + i] = events[i];
+    }
+    clip->event_count = (int)(kept + count);
+    clip->kind = sheet->kind;
+    if (sheet->domain != DOMAIN_UNKNOWN)
+        clip->domain = sheet->domain;
+    return true;
+}
+
+static bool apply_labels(Dataset *dataset, Corpus *corpus, const Sheets *sheets, bool allow_missing,
+                         Error *err) {
+    bool *labelled = allocate(corpus->names.count, sizeof *labelled, err);
+    bool ok = labelled && renumber_stream_labels(corpus, &dataset->classes, err);
+    for (const struct Sheet *sheet = sheets->items; ok && sheet < sheets->items + sheets->count;
+         sheet++) {
+        ClipLabels bound;
+        ok = labels_bind(&sheet->labels, &corpus->names, &dataset->classes, allow_missing, &bound,
+                         err);
+        for (int i = 0; ok && i < corpus->names.count; i++) {
+            if (!bound.named[i])
+                continue;
+            Clip *clip = &corpus->clips[i];
+            ok = give_events(clip, sheet, bound.events + bound.first[i],
+                             bound.first[i + 1] - bound.first[i], labelled[i], err);
+            labelled[i] = clip->kind == sheet->kind;
+        }
+        dataset->missing += bound.missing;
+        clip_labels_free(&bound);
+    }
+    free(labelled);
+    return ok;
+}
+
+static bool list_clip(Dataset *dataset, ClipList *list, const Clip *clip, Error *err) {
+    if (clip->frames == 0)
+        return true;
+    if (!RESERVE(list->items, list->capacity, list->count + 1, err))
+        return false;
+    list->items[list->count++] = clip;
+    dataset->fingerprint = clip_fingerprint(clip, dataset->fingerprint + (list == &dataset->valid));
+    return true;
+}
+
+// The clips that are held out do not depend on the seed, so that runs compare.
+static bool sort_clips(Dataset *dataset, const Recipe *recipe, Error *err) {
+    const Corpus *training = &dataset->training, *validation = &dataset->validation;
+    int weak_left = 0;
+    for (int i = 0; i < training->names.count; i++)
+        weak_left += training->clips[i].kind == DATA_WEAK;
+    uint64_t to_hold = (uint64_t)(recipe->hold_out * weak_left);
+    Random random = random_seeded(0);
+    bool ok = true;
+    for (int i = 0; ok && i < training->names.count; i++) {
+        const Clip *clip = &training->clips[i];
+        bool weak = clip->kind == DATA_WEAK;
+        bool held = weak && random_below(&random, weak_left--) < to_hold;
+        to_hold -= held;
+        ok = list_clip(dataset, held ? &dataset->valid : &dataset->kinds[clip->kind], clip, err);
+        if (ok && weak && !held && recipe->weak_as_unlabelled)
+            ok = list_clip(dataset, &dataset->kinds[DATA_UNLABELLED], clip, err);
+    }
+    int held_count = dataset->valid.count;
+    for (int i = 0; ok && i < validation->names.count; i++)
+        if (validation->clips[i].kind != DATA_UNLABELLED)
+            ok = list_clip(dataset, &dataset->valid, &validation->clips[i], err);
+    return ok && (validation->names.count == 0 || dataset->valid.count > held_count ||
+                  FAIL(err, "no validation clip has labels: give --valid-strong or --valid-weak"));
+}
+
+static bool read_streams(Dataset *dataset, const DataFiles *files, const Model *base, Error *err) {
+    static char *const STDIN_PATH = "-";
+    Corpus *training = &dataset->training, *validation = &dataset->validation;
+    if ((training->has_front_end = base))
+        training->front_end = base->front_end;
+    bool ok = files->stream_count > 0 || corpus_add(training, &STDIN_PATH, true, err);
+    for (int i = 0; ok && i < files->stream_count; i++)
+        ok = corpus_add(training, &files->streams[i], true, err);
+    validation->has_front_end = true;
+    validation->front_end = training->front_end;
+    for (int i = 0; ok && i < files->valid_streams.count; i++)
+        ok = corpus_add(validation, (char *const *)&files->valid_streams.items[i], false, err);
+    return ok &&
+           (files->allow_missing || stream_complete(training->failed + validation->failed, err));
+}
+
+bool dataset_load(Dataset *dataset, const DataFiles *files, const Recipe *recipe, const Model *base,
+                  Error *err) {
+    Sheets *sheets = allocate(2, sizeof *sheets, err); // for training and for validation
+    bool ok = sheets && read_label_files(&sheets[0], &files->labels, err) &&
+              read_label_files(&sheets[1], &files->valid_labels, err) &&
+              read_streams(dataset, files, base, err) &&
+              choose_classes(dataset, &sheets[0], base, err) &&
+              apply_labels(dataset, &dataset->training, &sheets[0], files->allow_missing, err) &&
+              apply_labels(dataset, &dataset->validation, &sheets[1], files->allow_missing, err) &&
+              sort_clips(dataset, recipe, err);
+    for (int set = 0; sheets && set < 2; set++)
+        for (int i = 0; i < sheets[set].count; i++)
+            labels_free(&sheets[set].items[i].labels);
+    free(sheets);
+    return ok;
+}
+
+void dataset_free(Dataset *dataset) {
+    corpus_free(&dataset->training);
+    corpus_free(&dataset->validation);
+    names_free(&dataset->classes);
+    for (int kind = 0; kind < DATA_KINDS; kind++)
+        free(dataset->kinds[kind].items);
+    free(dataset->valid.items);
+}

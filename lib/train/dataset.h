@@ -1,0 +1,40 @@
+// All the data of a run: clips with their labels, checked, and sorted by what they are for.
+#pragma once
+
+#include "train/corpus.h"
+#include "train/recipe.h"
+
+// Paths.
+typedef struct {
+    TextList strong, real_strong, weak;
+} LabelLists;
+
+typedef struct {
+    char *const *streams;
+    int stream_count;
+    LabelLists labels;
+    TextList valid_streams;
+    LabelLists valid_labels;
+    bool allow_missing;
+} DataFiles;
+
+typedef struct {
+    const Clip **items;
+    int count;
+    size_t capacity;
+} ClipList;
+
+// Zero-initialise it.
+typedef struct {
+    Corpus training, validation;
+    Names classes;
+    ClipList kinds[DATA_KINDS], valid;
+    int missing; // names in label files that match no clip
+    uint64_t fingerprint;
+} Dataset;
+
+// The classes are those of the labels, in byte order, unless they are the same as those of `base`,
+// a model to start from or NULL. `files` must outlive the data set.
+bool dataset_load(Dataset *dataset, const DataFiles *files, const Recipe *recipe, const Model *base,
+                  Error *err);
+void dataset_free(Dataset *dataset);

@@ -1,0 +1,24 @@
+#include "train/history.h"
+
+#include <math.h>
+
+#include "base/parse.h"
+
+void history_print_header(FILE *out) {
+    fputs("step\trate\tloss", out);
+    for (int term = 0; term < TERM_COUNT; term++)
+        fprintf(out, "\t%s", choice_name(TERM_NAMES, term).text);
+    for (int score = 0; score < SCORE_COUNT; score++)
+        fprintf(out, "\t%s", choice_name(SCORE_NAMES, score).text);
+    fputc('\n', out);
+}
+
+void history_print_entry(FILE *out, const History *history, size_t index) {
+    const Entry *entry = &history->entries[index];
+    fprintf(out, "%zu\t%.7g\t%.7g", index + 1, entry->rate, entry->loss);
+    for (int term = 0; term < TERM_COUNT; term++)
+        fprintf(out, "\t%.7g", entry->terms[term]);
+    for (int score = 0; score < SCORE_COUNT; score++)
+        fprintf(out, isnan(entry->scores[score]) ? "\t" : "\t%.6f", entry->scores[score]);
+    fputc('\n', out);
+}

@@ -1,0 +1,166 @@
+#include "train/objective.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "nn/tagging.h"
+#include "train/losses.h"
+
+enum { HEADS = 3 }; // the student's, the teacher's, and the one on the student's CNN
+
+// A head's probabilities, and the loss's gradient by them.
+typedef struct {
+    Tagging tagging;
+    float *frames, *frame_gradient; // [frames][classes]
+    float *tags, *tag_gradient;     // [classes]
+} Head;
+
+static size_t head_floats(int frames, int classes) {
+    return 2 * (size_t)(frames + 1) * classes;
+}
+
+size_t objective_scratch(int frames, int classes) {
+    return HEADS * head_floats(frames, classes);
+}
+
+void objective_count(Objective *objective, const Example *examples, int count) {
+    objective->clips = count;
+    objective->frames = objective->tagged_clips = 0;
+    objective->labelled_frames = objective->edged_frames = 0;
+    for (const Example *example = examples; example < examples + count; example++) {
+        objective->frames += example->outputs;
+        objective->tagged_clips += example->tag_trust > 0;
+        objective->labelled_frames += example->label_trust > 0 ? example->outputs : 0;
+        objective->edged_frames += example->has_edges ? example->outputs : 0;
+    }
+}
+
+// `logits` points at a frames output, which its attention output follows.
+static Head head_forward(const Objective *objective, int frames, const float *const *logits,
+                         float **scratch) {
+    size_t count = (size_t)frames * objective->classes;
+    Head head = {.frames = *scratch, .tags = *scratch + count};
+    head.frame_gradient = head.tags + objective->classes;
+    head.tag_gradient = head.frame_gradient + count;
+    *scratch += head_floats(frames, objective->classes);
+    memset(head.frame_gradient, 0, (count + objective->classes) * sizeof(float));
+
+    head.tagging =
+        (Tagging){objective->pooling, frames, objective->classes, head.frames, logits[1]};
+    posteriors_from_logits(logits[0], count, 1, head.frames);
+    tagging_forward(&head.tagging, head.tags);
+    return head;
+}
+
+static void head_backward(const Head *head, float *const *logit_gradients) {
+    tagging_backward(&head->tagging, head->tag_gradient, head->frame_gradient, logit_gradients[1]);
+    for (int i = 0; i < head->tagging.frames * head->tagging.classes; i++) {
+        double p = probability_bounded(head->frames[i]); // a saturated mistake keeps its gradient
+        logit_gradients[0][i] += (float)(head->frame_gradient[i] * p * (1 - p));
+    }
+}
+
+static Focal classifier(const Objective *objective) {
+    if (objective->recipe->loss == LOSS_BCE)
+        return (Focal){.classes = objective->classes};
+    return (Focal){objective->classes, objective->recipe->gamma, objective->class_weights};
+}
+
+static double frame_term(const Objective *objective, const Example *example, Head *head) {
+    if (example->label_trust == 0)
+        return 0;
+    Focal focal = classifier(objective);
+    double scale = example->label_trust / (objective->labelled_frames * objective->classes);
+    return focal_loss(&focal, example->outputs, head->frames, example->labels, scale,
+                      head->frame_gradient);
+}
+
+static double tag_term(const Objective *objective, const Example *example, Head *head) {
+    if (example->tag_trust == 0)
+        return 0;
+    Focal focal = classifier(objective);
+    double scale = example->tag_trust / (objective->tagged_clips * objective->classes);
+    return focal_loss(&focal, 1, head->tags, example->tags, scale, head->tag_gradient);
+}
+
+static double tag_agreement(const Objective *objective, double weight, Head *head,
+                            const Head *target) {
+    double scale = weight * objective->ramp / (objective->clips * objective->classes);
+    return squared_error(head->tags, target->tags, objective->classes, scale, head->tag_gradient);
+}
+
+static double consistency_term(const Objective *objective, Head *student, const Head *teacher) {
+    double weight = objective->recipe->consistency;
+    double scale = weight * objective->ramp / (objective->frames * objective->classes);
+    return squared_error(student->frames, teacher->frames,
+                         student->tagging.frames * objective->classes, scale,
+                         student->frame_gradient) +
+           tag_agreement(objective, weight, student, teacher);
+}
+
+static double regulariser_term(const Objective *objective, const Example *example,
+                               const Outputs *outputs) {
+    const Recipe *recipe = objective->recipe;
+    if (recipe->regulariser == REGULARISER_NONE || !example->has_edges)
+        return 0;
+    Trajectory clip = {.frames = example->outputs,
+                       .width = objective->embedding_width,
+                       .classes = objective->classes,
+                       .z = outputs->student[OUTPUT_EMBEDDING],
+                       .labels = example->hard};
+    double scale = 1 / objective->edged_frames;
+    float *gradient = outputs->gradient[OUTPUT_EMBEDDING];
+    return recipe->regulariser == REGULARISER_TCL
+               ? tcl_loss(&clip, recipe->alphas, scale, gradient)
+               : mpr_loss(&clip, recipe->alphas, recipe->event_any, scale, gradient);
+}
+
+// W_t of the DACRNN paper. It carries no gradient.
+static double disagreement(const Head *student, const Head *teacher, int frame) {
+    int classes = student->tagging.classes;
+    double sum = 0;
+    for (int i = frame * classes; i < (frame + 1) * classes; i++) {
+        double difference = student->frames[i] - teacher->frames[i];
+        sum += difference * difference;
+    }
+    return sqrt(sum);
+}
+
+static double domain_term(const Objective *objective, const Example *example,
+                          const Outputs *outputs, const Head *student, const Head *teacher) {
+    double sum = 0, scale = objective->recipe->domain_weight / objective->frames;
+    for (int t = 0; t < example->outputs; t++)
+        sum += logit_loss(outputs->student[OUTPUT_DOMAIN][t], example->real,
+                          teacher ? scale * disagreement(student, teacher, t) : scale,
+                          &outputs->gradient[OUTPUT_DOMAIN][t]);
+    return sum;
+}
+
+void objective_clip(const Objective *objective, const Example *example, const Outputs *outputs,
+                    float *scratch, double terms[TERM_COUNT]) {
+    const Recipe *recipe = objective->recipe;
+    int frames = example->outputs;
+    memset(terms, 0, TERM_COUNT * sizeof *terms);
+
+    Head student = head_forward(objective, frames, outputs->student + OUTPUT_FRAMES, &scratch);
+    terms[TERM_STRONG] = frame_term(objective, example, &student);
+    terms[TERM_WEAK] = tag_term(objective, example, &student);
+    terms[TERM_REGULARISER] = regulariser_term(objective, example, outputs);
+
+    Head teacher;
+    bool has_teacher = outputs->teacher[OUTPUT_FRAMES];
+    if (has_teacher) {
+        teacher = head_forward(objective, frames, outputs->teacher + OUTPUT_FRAMES, &scratch);
+        terms[TERM_CONSISTENCY] = consistency_term(objective, &student, &teacher);
+    }
+    if (outputs->student[OUTPUT_CNN_FRAMES]) {
+        Head cnn = head_forward(objective, frames, outputs->student + OUTPUT_CNN_FRAMES, &scratch);
+        terms[TERM_CNN_TAGS] = tag_term(objective, example, &cnn) +
+                               tag_agreement(objective, recipe->tag_consistency, &cnn, &student);
+        head_backward(&cnn, outputs->gradient + OUTPUT_CNN_FRAMES);
+    }
+    if (outputs->student[OUTPUT_DOMAIN])
+        terms[TERM_DOMAIN] = domain_term(objective, example, outputs, &student,
+                                         has_teacher && recipe->domain_weighted ? &teacher : NULL);
+    head_backward(&student, outputs->gradient + OUTPUT_FRAMES);
+}

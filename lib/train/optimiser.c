@@ -1,0 +1,74 @@
+#include "train/optimiser.h"
+
+#include <math.h>
+#include <stdatomic.h>
+
+#include "base/memory.h"
+#include "kernel/training.h"
+#include "train/schedule.h"
+
+static const double BETA1 = 0.9, BETA2 = 0.999, EPSILON = 1e-8;
+
+bool optimiser_init(Optimiser *optimiser, Model *student, Model *teacher, Error *err) {
+    size_t count = student->trained_count;
+    *optimiser = (Optimiser){.student = student, .teacher = teacher};
+    return (optimiser->gradient = allocate(count, sizeof(float), err)) &&
+           (optimiser->mean = allocate(count, sizeof(float), err)) &&
+           (optimiser->square = allocate(count, sizeof(float), err));
+}
+
+void optimiser_free(Optimiser *optimiser) {
+    free(optimiser->gradient);
+    free(optimiser->mean);
+    free(optimiser->square);
+}
+
+static bool in_discriminator(const Model *model, int node) {
+    while (node > 0 && model->nodes[node].op != OP_REVERSE_GRADIENT)
+        node = model->nodes[node].input;
+    return node > 0;
+}
+
+typedef struct {
+    const Optimiser *optimiser;
+    const Recipe *recipe;
+    long long step;
+    atomic_bool finite;
+} Update;
+
+static void update_node(void *context, int node, int thread) {
+    (void)thread;
+    Update *update = context;
+    const Optimiser *optimiser = update->optimiser;
+    const Recipe *recipe = update->recipe;
+    const Model *model = optimiser->student;
+    Schedule schedule = schedule_at(recipe, update->step);
+    double taken = (double)update->step + 1;
+    double rate =
+        schedule.rate * (in_discriminator(model, node) ? recipe->domain_rate : recipe->rate);
+    AdamStep step = {.values = model->values,
+                     .average = optimiser->teacher->values,
+                     .mean = optimiser->mean,
+                     .square = optimiser->square,
+                     .gradient = optimiser->gradient,
+                     .beta1 = (float)BETA1,
+                     .beta2 = (float)BETA2,
+                     .epsilon = (float)EPSILON,
+                     .step_size = (float)(rate / (1 - pow(BETA1, taken))),
+                     .square_scale = (float)(1 / (1 - pow(BETA2, taken))),
+                     .keep = (float)schedule.teacher_keep};
+    for (int slot = 0; slot < MAX_SLOTS; slot++) {
+        const Tensor *tensor = &model->layouts[node].tensors[slot];
+        if (!tensor->name || tensor->offset >= model->trained_count)
+            continue;
+        step.shrink = tensor->rank > 1 ? (float)(1 - rate * recipe->weight_decay) : 1;
+        if (!KERNELS(training_kernels)->adam(&step, tensor->offset, tensor->size))
+            update->finite = false;
+    }
+}
+
+bool optimiser_step(const Optimiser *optimiser, const Recipe *recipe, long long step, Pool *pool) {
+    Update update = {optimiser, recipe, step, true};
+    pool_run(pool, optimiser->student->node_count, update_node, &update);
+    return update.finite;
+}

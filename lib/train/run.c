@@ -1,0 +1,287 @@
+#include "train/run.h"
+
+#include <math.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/progress.h"
+#include "stream/pipe.h"
+#include "train/setup.h"
+#include "train/trainer.h"
+#include "train/validation.h"
+
+enum { KEY_VALUES, KEY_SAMPLER, KEY_TRAINER };
+enum { SHOWN_STEPS = 20 }; // that the progress line averages
+
+typedef struct {
+    const TrainJob *job;
+    Recipe *recipe;
+    char *checkpoint;
+    Model *base;
+    Dataset dataset;
+    State state;
+    Sampler sampler;
+    Pool *pool;
+    Trainer *trainer;
+    FILE *log;
+
+    int64_t first_step, last_step; // of this process
+    int64_t saved_step;            // in the checkpoint; -1 without one
+    double started, saved_at;
+} Run;
+
+static Random stream_of(const Run *run, int key) {
+    return random_fork(random_seeded(run->recipe->seed), key);
+}
+
+// So that a wrong path shows now, and not after hours.
+static bool can_write(const char *path, Error *err) {
+    struct stat info;
+    if (!path || (stat(path, &info) == 0 && S_ISFIFO(info.st_mode)))
+        return true;
+    OutputFile file;
+    if (!output_open(&file, path, err))
+        return false;
+    bool terminal = isatty(fileno(file.stream));
+    output_discard(&file);
+    return !terminal || FAIL(err, "%s: it is a terminal; name a file", path);
+}
+
+static bool check_paths(Run *run, Error *err) {
+    const TrainJob *job = run->job;
+    struct stat info;
+    bool is_file =
+        strcmp(job->output, "-") != 0 && (stat(job->output, &info) != 0 || S_ISREG(info.st_mode));
+    if (job->checkpoint || is_file) {
+        run->checkpoint = job->checkpoint ? copy_text(job->checkpoint, err)
+                                          : format_text(err, "%s.checkpoint", job->output);
+        if (!run->checkpoint)
+            return false;
+    }
+    return can_write(job->output, err) && can_write(job->teacher, err) &&
+           can_write(run->checkpoint, err) && can_write(job->curves, err);
+}
+
+// The starting values stand for the starting model.
+static uint64_t identify_data(const Run *run, const Model *model) {
+    uint64_t hash = run->dataset.fingerprint + (run->dataset.training.endless != NULL);
+    for (int c = 0; c < model->classes.count; c++)
+        hash = XXH64(model->classes.items[c], strlen(model->classes.items[c]), hash);
+    return run->base ? XXH64(model->values, model->value_count * sizeof(float), hash) : hash;
+}
+
+static bool create_state(Run *run, Error *err) {
+    Model *model =
+        setup_model(run->recipe, &run->dataset, run->base, stream_of(run, KEY_VALUES), err);
+    if (!model)
+        return false;
+    model->provenance = (Provenance){recipe_text(run->recipe, err), run->recipe->seed, 0};
+    char *text = model->provenance.recipe ? copy_text(model->provenance.recipe, err) : NULL;
+    if (!state_init(&run->state, model, (Identity){text, identify_data(run, model)}, err) || !text)
+        return false;
+    const ClipList *strong = &run->dataset.kinds[DATA_STRONG];
+    for (int i = 0; i < strong->count; i++)
+        census_add(&run->state.census, strong->items[i]);
+    return true;
+}
+
+static bool resume(Run *run, Error *err) {
+    State *state = &run->state;
+    if (!run->checkpoint || run->job->restart || access(run->checkpoint, F_OK) != 0)
+        return true;
+    if (!checkpoint_read(state, run->checkpoint, err))
+        return false;
+    long long steps = run->saved_step = state_steps(state), scene = state->next_scene.index;
+    if (scene > 0)
+        report("resuming after step %lld, at scene %lld (soundscape-mix --start %lld skips there)",
+               steps, scene, scene);
+    else
+        report("resuming after step %lld", steps);
+    return true;
+}
+
+static bool open_log(Run *run, Error *err) {
+    const char *path = run->job->log;
+    if (!path)
+        return true;
+    run->log = strcmp(path, "-") == 0 ? fdopen(dup(STDOUT_FILENO), "w") : fopen(path, "w");
+    if (!run->log)
+        return FAIL_ERRNO(err, path);
+    history_print_header(run->log);
+    for (size_t i = 0; i < run->state.history.count; i++)
+        history_print_entry(run->log, &run->state.history, i);
+    return flush_checked(run->log, path, err);
+}
+
+static bool prepare(Run *run, Error *err) {
+    const TrainJob *job = run->job;
+    State *state = &run->state;
+    if (!check_paths(run, err) || (job->from && !(run->base = model_load(job->from, err))) ||
+        !dataset_load(&run->dataset, &job->data, run->recipe, run->base, err))
+        return false;
+    progress_clear();
+    if (run->dataset.missing)
+        report("skipped %d names in the labels that match no clip", run->dataset.missing);
+    if (!create_state(run, err) ||
+        !sampler_init(&run->sampler, &run->dataset, run->recipe, state->models[0]->window,
+                      stream_of(run, KEY_SAMPLER), err) ||
+        !validation_check(&run->dataset.valid, run->recipe, err) || !resume(run, err))
+        return false;
+    Endless *endless = run->dataset.training.endless;
+    return (!endless || endless_start(endless, &run->dataset.classes,
+                                      run->sampler.counts[DATA_STRONG], state->next_scene, err)) &&
+           open_log(run, err) && (run->pool = pool_create(job->threads, err)) &&
+           (run->trainer = trainer_create(run->recipe, &run->sampler, state,
+                                          stream_of(run, KEY_TRAINER), run->pool, err));
+}
+
+static bool draw_curves(const Run *run, Error *err) {
+    return !run->job->curves || history_draw(&run->state.history, run->job->curves, err);
+}
+
+static bool save_checkpoint(Run *run, Error *err) {
+    run->saved_at = clock_seconds();
+    if (!run->checkpoint || run->saved_step == state_steps(&run->state))
+        return true;
+    if (!checkpoint_write(&run->state, run->checkpoint, err))
+        return false;
+    run->saved_step = state_steps(&run->state);
+    return draw_curves(run, err);
+}
+
+// Checkpoints come sooner at first, so that a kill never costs much more than half of the work.
+static bool checkpoint_due(const Run *run) {
+    double interval = fmin(run->job->checkpoint_seconds, fmax(1, run->saved_at - run->started));
+    return run->saved_step < 0 || clock_seconds() - run->saved_at >= interval;
+}
+
+// Waits for the step's scenes and for the one after them, by which a checkpoint knows the source.
+static bool await_scenes(Run *run, ScenePlace *after, Error *err) {
+    Endless *endless = run->dataset.training.endless;
+    int64_t step = state_steps(&run->state);
+    int scenes = sampler_scenes(&run->sampler, step);
+    bool more = step + 1 < run->recipe->steps;
+    *after = (ScenePlace){.index = -1};
+    if (!endless)
+        return true;
+    if (!endless_await(endless, scenes + more, err))
+        return false;
+    if (more)
+        *after = endless_place(endless, scenes);
+    return true;
+}
+
+static bool validate_if_due(Run *run, Error *err) {
+    State *state = &run->state;
+    const Recipe *recipe = run->recipe;
+    int64_t step = state_steps(state), count = recipe->validations;
+    if (run->dataset.valid.count == 0 ||
+        step * count / recipe->steps == (step - 1) * count / recipe->steps)
+        return true;
+    Model *model = state->models[recipe->save];
+    float *scores = state->history.entries[step - 1].scores;
+    if (!census_set_profiles(&state->census, recipe, model, err) ||
+        !validation_score(model, &run->dataset.valid, recipe->precision, run->pool, scores, err))
+        return FAIL_IN(err, "step %lld: validation", (long long)step);
+    return recipe->select == SELECT_LAST ||
+           state_offer(state, validation_merit(scores, recipe->select), err);
+}
+
+static void show_progress(const Run *run) {
+    const History *history = &run->state.history;
+    int64_t step = state_steps(&run->state), shown = MIN(step, SHOWN_STEPS);
+    double loss = 0, strong = 0, weak = 0;
+    for (const Entry *entry = history->entries + step - shown; entry < history->entries + step;
+         entry++) {
+        loss += entry->loss / (double)shown;
+        strong += entry->terms[TERM_STRONG] / (double)shown;
+        weak += entry->terms[TERM_WEAK] / (double)shown;
+    }
+    double pace = (clock_seconds() - run->started) / (double)(step - run->first_step);
+    long left = lround(pace * (double)(run->last_step - step));
+    progress_show("step %lld/%lld  loss %.4f  strong %.4f  weak %.4f  %ld:%02ld:%02ld left",
+                  (long long)step, run->recipe->steps, loss, strong, weak, left / 3600,
+                  left / 60 % 60, left % 60);
+}
+
+// For a stop between steps, when the state is whole. `err` holds the cause.
+static bool stop_early(Run *run, Error *err) {
+    if (interrupt_pending())
+        error_set(err, "interrupted after step %lld", (long long)state_steps(&run->state));
+    Error cause = *err;
+    if (save_checkpoint(run, err))
+        *err = cause;
+    return false;
+}
+
+static bool take_steps(Run *run, Error *err) {
+    State *state = &run->state;
+    struct sigaction deferred;
+    interrupt_defer();
+    sigaction(SIGINT, NULL, &deferred);
+    sigaction(SIGTERM, &deferred, NULL);
+    run->started = run->saved_at = clock_seconds();
+    run->first_step = state_steps(state);
+    while (state_steps(state) < run->last_step) {
+        ScenePlace after;
+        if (interrupt_pending() || !await_scenes(run, &after, err))
+            return stop_early(run, err);
+        if (checkpoint_due(run) && !save_checkpoint(run, err))
+            return false;
+        if (!trainer_step(run->trainer, err) || !validate_if_due(run, err))
+            return false;
+        state->next_scene = after;
+        if (run->log) {
+            history_print_entry(run->log, &state->history, state->history.count - 1);
+            if (!flush_checked(run->log, run->job->log, err))
+                return false;
+        }
+        show_progress(run);
+    }
+    return true;
+}
+
+static bool save_model(Run *run, int which, const char *path, Error *err) {
+    State *state = &run->state;
+    Model *model = state->best[which] ? state->best[which] : state->models[which];
+    return !path || (census_set_profiles(&state->census, run->recipe, model, err) &&
+                     model_save(model, path, err));
+}
+
+static bool finish(Run *run, Error *err) {
+    const TrainJob *job = run->job;
+    bool complete = state_steps(&run->state) == run->recipe->steps;
+    if ((!complete && !save_checkpoint(run, err)) ||
+        !save_model(run, run->recipe->save, job->output, err) ||
+        !save_model(run, SAVE_TEACHER, job->teacher, err) || !draw_curves(run, err))
+        return false;
+    if (complete && run->checkpoint)
+        unlink(run->checkpoint);
+    return stream_complete(run->dataset.training.failed + run->dataset.validation.failed, err);
+}
+
+bool train_run(const TrainJob *job, Recipe *recipe, Error *err) {
+    Run run = {.job = job, .recipe = recipe, .saved_step = -1};
+    run.last_step = job->stop_after < 0 ? recipe->steps : MIN(job->stop_after, recipe->steps);
+    bool ok = prepare(&run, err) && take_steps(&run, err) && finish(&run, err);
+    progress_clear();
+    if (!ok && run.trainer && run.saved_step >= 0 && state_steps(&run.state) < recipe->steps) {
+        Error cause = *err;
+        error_set(err, "%s; %s holds step %lld", cause.text, run.checkpoint,
+                  (long long)run.saved_step);
+    }
+    if (run.log)
+        fclose(run.log);
+    trainer_free(run.trainer);
+    pool_free(run.pool);
+    sampler_free(&run.sampler);
+    state_free(&run.state);
+    dataset_free(&run.dataset);
+    model_free(run.base);
+    free(run.checkpoint);
+    return ok;
+}

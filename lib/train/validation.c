@@ -1,0 +1,178 @@
+#include "train/validation.h"
+
+#include <math.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/parse.h"
+#include "base/progress.h"
+#include "nn/predictor.h"
+#include "tune/assess.h"
+#include "tune/replay.h"
+
+// The clips of one kind, in the scorer's terms.
+typedef struct {
+    const Clip **clips;
+    int count;
+    ClipLabels labels;
+    double *durations;
+} Selection;
+
+static bool select_clips(Selection *set, const ClipList *list, int kind, Error *err) {
+    size_t events = 0;
+    for (int i = 0; i < list->count; i++)
+        events += list->items[i]->event_count;
+    ClipLabels *labels = &set->labels;
+    if (!(set->clips = allocate(list->count, sizeof(Clip *), err)) ||
+        !(set->durations = allocate(list->count, sizeof(double), err)) ||
+        !(labels->events = allocate(events, sizeof(Event), err)) ||
+        !(labels->first = allocate(list->count + 1, sizeof(size_t), err)) ||
+        !(labels->named = allocate(list->count, sizeof(bool), err)))
+        return false;
+    events = 0;
+    for (int i = 0; i < list->count; i++) {
+        const Clip *clip = list->items[i];
+        if (clip->kind != kind)
+            continue;
+        for (int event = 0; event < clip->event_count; event++) {
+            labels->events[events] = clip->events[event];
+            labels->events[events++].clip = set->count;
+        }
+        set->clips[set->count] = clip;
+        set->durations[set->count] = clip->duration;
+        labels->named[set->count++] = true;
+        labels->first[set->count] = events;
+    }
+    qsort(labels->events, events, sizeof(Event), compare_events);
+    return true;
+}
+
+// `buffer` holds a window.
+static bool predict_clip(Predictor *predictor, const Model *model, const Clip *clip, float *buffer,
+                         Error *err) {
+    bool ok = predictor_take(predictor, &(Record){RECORD_CLIP_START, .clip.name = clip->name}, err);
+    for (int64_t first = 0; ok && first < clip->frames; first += model->window) {
+        Record frames = {RECORD_FRAMES, .values = buffer,
+                         .frame_count = (int)MIN(model->window, clip->frames - first)};
+        ok = clip_read(clip, first, frames.frame_count, model->front_end.bands, buffer, err) &&
+             predictor_take(predictor, &frames, err);
+    }
+    Record end = {RECORD_CLIP_END, .duration = clip->duration, .whole = true};
+    return ok && predictor_take(predictor, &end, err);
+}
+
+// Writes to `fd` what crnn-fwd would.
+static bool predict(const Ensemble *ensemble, const Selection *set, Pool *pool, int fd,
+                    Error *err) {
+    const Model *model = ensemble->models[0];
+    const FrontEnd *front_end = &model->front_end;
+    Header header = {KIND_LOGMEL,     front_end->bands,      front_end->hop,
+                     front_end->rate, .has_front_end = true, .front_end = *front_end};
+    float *buffer = allocate_floats((size_t)model->window * front_end->bands, err);
+    Predictor *predictor =
+        buffer ? predictor_create(ensemble, &header, false, 0, pool, fd, err) : NULL;
+    bool ok = predictor;
+    for (int i = 0; ok && i < set->count; i++) {
+        char name[16]; // clips of two corpora may share a name
+        snprintf(name, sizeof name, "%d", i);
+        Clip clip = *set->clips[i];
+        clip.name = name;
+        progress_show("validating: clip %d of %d", i + 1, set->count);
+        ok = predict_clip(predictor, model, &clip, buffer, err);
+    }
+    ok = ok && predictor_take(predictor, &(Record){.type = RECORD_END}, err);
+    predictor_free(predictor);
+    free(buffer);
+    return ok;
+}
+
+static bool gather_posteriors(const Ensemble *ensemble, const Selection *set, Pool *pool,
+                              System *system, Error *err) {
+    FILE *file = tmpfile();
+    if (!file)
+        return FAIL_ERRNO(err, "a temporary file");
+    char path[32];
+    snprintf(path, sizeof path, "/dev/fd/%d", fileno(file));
+    bool ok = predict(ensemble, set, pool, fileno(file), err) &&
+              (lseek(fileno(file), 0, SEEK_SET) == 0 || FAIL_ERRNO(err, path)) &&
+              system_read(system, (char *[]){path}, 1, pool, err);
+    fclose(file);
+    return ok;
+}
+
+static bool summarise_set(const Selection *set, int kind, const Posteriors *posteriors, Pool *pool,
+                          Summary *summary, Error *err) {
+    bool strong = kind == DATA_STRONG;
+    References references;
+    Evidence evidence = {&references, .criteria = criteria_default()};
+    bool ok = references_create(&references, set->labels.events,
+                                strong ? set->labels.first[set->count] : 0, set->durations,
+                                set->count, posteriors->header.width, err) &&
+              assess_posteriors(&evidence, posteriors, strong ? NULL : &set->labels, pool, err) &&
+              summarise(&evidence, NULL, summary, err);
+    evidence_free(&evidence);
+    references_free(&references);
+    return ok;
+}
+
+static bool score_kind(const Ensemble *ensemble, const ClipList *clips, int kind, Pool *pool,
+                       Summary *summary, Error *err) {
+    const Profiles *profiles = &ensemble->models[0]->profiles;
+    Selection set = {0};
+    System system = {0};
+    Posteriors smooth = {0};
+    bool ok = select_clips(&set, clips, kind, err);
+    if (ok && set.count > 0)
+        ok = gather_posteriors(ensemble, &set, pool, &system, err) &&
+             (kind == DATA_WEAK ||
+              replay_smoothing(&system.posteriors, 0, ensemble->width,
+                               profiles->items[profiles->preferred].classes, &smooth, err)) &&
+             summarise_set(&set, kind, kind == DATA_WEAK ? &system.posteriors : &smooth, pool,
+                           summary, err);
+    posteriors_free(&smooth);
+    system_free(&system);
+    clip_labels_free(&set.labels);
+    free(set.durations);
+    free(set.clips);
+    return ok;
+}
+
+bool validation_score(Model *model, const ClipList *clips, int precision, Pool *pool,
+                      float scores[SCORE_COUNT], Error *err) {
+    Ensemble ensemble = {.options = {precision, POOLING_AS_TRAINED, .temperature = 1},
+                         .count = 1,
+                         .models = {model},
+                         .networks = {network_create(model, MODE_INFER, precision, pool, err)},
+                         .stride = geometry_of(model).stride,
+                         .width = model->classes.count};
+    Summary strong = {0}, weak = {0};
+    bool ok = ensemble.networks[0] &&
+              score_kind(&ensemble, clips, DATA_STRONG, pool, &strong, err) &&
+              score_kind(&ensemble, clips, DATA_WEAK, pool, &weak, err);
+    for (int score = 0; score < SCORE_COUNT; score++)
+        scores[score] = (float)summary_value(score == SCORE_TAG ? &weak : &strong,
+                                             choice_name(SCORE_NAMES, score).text);
+    summary_free(&strong);
+    summary_free(&weak);
+    network_free(ensemble.networks[0]);
+    return ok;
+}
+
+bool validation_check(const ClipList *clips, const Recipe *recipe, Error *err) {
+    bool by_events = recipe->select != SELECT_F1 && recipe->select != SELECT_LAST;
+    for (int i = 0; i < clips->count; i++)
+        if (clips->items[i]->event_count > 0 &&
+            (!by_events || clips->items[i]->kind == DATA_STRONG))
+            return true;
+    return clips->count == 0 ||
+           FAIL(err, "the validation clips have no %s to score", by_events ? "events" : "labels");
+}
+
+// fmax turns a missing score into 0.
+double validation_merit(const float scores[SCORE_COUNT], int select) {
+    if (select == SELECT_F1)
+        return fmax(0, scores[SCORE_INTERSECTION]) + fmax(0, scores[SCORE_TAG]);
+    return fmax(0, scores[select == SELECT_PSDS1   ? SCORE_PSDS1
+                          : select == SELECT_PSDS2 ? SCORE_PSDS2
+                                                   : SCORE_COLLAR]);
+}
