@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/options.h"
+#include "plot/roc.h"
 #include "score/print.h"
 #include "tune/assess.h"
 
@@ -35,9 +36,25 @@ static bool score(Job *job, const Command *command, Error *err) {
                                job->jury.pool, &job->summary, err);
 }
 
+static bool save_roc(const Job *job, Error *err) {
+    const Trial *trials = job->trials;
+    OutputFile file;
+    if (!trials[0].evidence.rocs)
+        return FAIL(err, "--roc needs references and durations");
+    if (!output_open(&file, job->roc, err))
+        return false;
+    if (plot_rocs(file.stream, &trials[0].evidence, &trials[0].set.classes,
+                  job->versus.count ? &trials[1].evidence : NULL, err))
+        return output_commit(&file, err);
+    output_discard(&file);
+    return false;
+}
+
 static bool print(Job *job, Error *err) {
     const Trial *trial = &job->trials[0];
     const Names *classes = &trial->set.classes;
+    if (job->roc && !save_roc(job, err))
+        return false;
     testset_report(&trial->set, &trial->system);
     if (trial->set.has_references && !trial->evidence.rocs)
         report("PSDS and false alarms per hour need the clips' durations: give -d");

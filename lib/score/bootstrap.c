@@ -81,11 +81,6 @@ static bool find_headlines(Resampling *r, const Summary *first, const Summary *s
                                 sizeof *r->draws, err));
 }
 
-static int compare_doubles(const void *left, const void *right) {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 // Drops the resamples in which the figure does not apply, and returns how many are left.
 static int sort_draws(double *draws, int count) {
     int kept = 0;
@@ -152,7 +147,7 @@ bool bootstrap_summarise(const Contestant *first, const Contestant *second, Boot
         summarise(first->evidence, NULL, &whole, err) &&
         (!second || (pair_clips(&r, err) && summarise(second->evidence, NULL, &other, err))) &&
         find_headlines(&r, &whole, &other, err) &&
-        run_jobs(pool, bootstrap.resamples, resample, &r, err);
+        run_jobs_shown(pool, bootstrap.resamples, resample, &r, "resamples", err);
     for (size_t i = 0, headline = 0; ok && i < whole.count; i++)
         ok = summary_add(summary, whole.items[i], "", err) &&
              (!whole.items[i].headline ||

@@ -68,3 +68,8 @@ int compare_spans(const void *left, const void *right) {
         return a->onset < b->onset ? -1 : 1;
     return (a->offset > b->offset) - (a->offset < b->offset);
 }
+
+int compare_doubles(const void *left, const void *right) {
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}

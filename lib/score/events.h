@@ -41,6 +41,7 @@ static inline Spans track_spans(const EventTrack *track, int clip) {
 int spans_after(Spans spans, double time);
 // For qsort: by onset, then offset.
 int compare_spans(const void *a, const void *b);
+int compare_doubles(const void *a, const void *b);
 
 typedef struct {
     EventTrack *tracks; // per class

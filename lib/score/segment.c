@@ -7,7 +7,7 @@
 
 // Where a run of active segments starts or stops, so that long clips cost no more than short ones.
 typedef struct {
-    double segment;
+    double segment; // first, to sort by
     int side, step; // side 0 is the references, 1 the detections
 } Edge;
 
@@ -32,14 +32,9 @@ static bool add_edges(Edges *edges, Spans spans, double seconds, int side, Error
     return true;
 }
 
-static int compare_edges(const void *left, const void *right) {
-    const Edge *a = left, *b = right;
-    return (a->segment > b->segment) - (a->segment < b->segment);
-}
-
 static bool tally_edges(Edges *edges, int clip, Tallies *tallies, Error *err) {
     if (edges->count)
-        qsort(edges->items, edges->count, sizeof(Edge), compare_edges);
+        qsort(edges->items, edges->count, sizeof(Edge), compare_doubles);
     double both = 0, sums[2] = {0};
     int active[2] = {0};
     for (size_t i = 0; i + 1 < edges->count; i++) {

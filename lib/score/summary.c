@@ -57,13 +57,7 @@ static bool add_values(const Summing *s, Figure figure, Error *err) {
 }
 
 static bool add_with_mean(const Summing *s, Figure figure, Error *err) {
-    double sum = 0;
-    int used = 0;
-    for (int c = 0; c < s->classes; c++) {
-        sum += isnan(s->values[c]) ? 0 : s->values[c];
-        used += !isnan(s->values[c]);
-    }
-    s->values[s->classes] = used ? sum / used : NAN;
+    s->values[s->classes] = macro_mean(s->values, s->classes);
     return add_values(s, figure, err);
 }
 

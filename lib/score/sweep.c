@@ -37,6 +37,7 @@ typedef struct {
     const References *references;
     const PsdsSetting *setting;
     double false_positive_cost;
+    double floor; // scores up to here are never thresholds
     int clip, first_reference;
     Cursor *cursors; // the class being swept, then the others that the clip has
     int cursor_count;
@@ -145,6 +146,11 @@ static bool open_node(Sweep *s, int depth, double score, Position start, Error *
     return true;
 }
 
+static double score_at(const Header *header, const ClipScores *clip, int frame, int column) {
+    size_t at = (size_t)frame * header->width + column;
+    return clip->precise ? clip->precise[at] : clip->values[at];
+}
+
 static bool sweep_clip(Sweep *s, const Header *header, const ClipScores *clip, int column,
                        Error *err) {
     int depth = 0;
@@ -152,10 +158,8 @@ static bool sweep_clip(Sweep *s, const Header *header, const ClipScores *clip, i
         return false;
     s->stack[0] = (Node){.score = -INFINITY};
     for (int frame = 0; frame <= clip->frame_count; frame++) {
-        size_t at = (size_t)frame * header->width + column;
-        double score = frame == clip->frame_count ? -INFINITY
-                       : clip->precise            ? clip->precise[at]
-                                                  : clip->values[at];
+        double score = frame < clip->frame_count ? score_at(header, clip, frame, column) : s->floor;
+        score = score > s->floor ? score : -INFINITY;
         if (score == s->stack[depth].score)
             continue;
         Position now = advance(s, clip_edge(header, clip, frame));
@@ -166,10 +170,43 @@ static bool sweep_clip(Sweep *s, const Header *header, const ClipScores *clip, i
     return true;
 }
 
+// -INFINITY if the frame that has it takes no time.
+static double peak_score(const Header *header, const ClipScores *clip, int column) {
+    double peak = -INFINITY;
+    int at = 0;
+    for (int frame = 0; frame < clip->frame_count; frame++) {
+        double score = score_at(header, clip, frame, column);
+        at = score > peak ? frame : at;
+        peak = MAX(peak, score);
+    }
+    bool lasts = clip->frame_count && clip_edge(header, clip, at + 1) > clip_edge(header, clip, at);
+    return lasts ? peak : -INFINITY;
+}
+
+// A clip without the class has a false positive at every threshold below its peak. Once enough
+// clips have one, no lower threshold is within max_efpr, which spares most frames the sweep.
+static bool find_floor(Sweep *s, int label, const Posteriors *posteriors, int column, Error *err) {
+    const References *r = s->references;
+    double *peaks = allocate(r->clip_count, sizeof *peaks, err);
+    if (!peaks)
+        return false;
+    int count = 0;
+    for (int clip = 0; clip < r->clip_count; clip++)
+        if (!track_spans(&r->lasting.tracks[label], clip).count)
+            peaks[count++] = peak_score(&posteriors->header, &posteriors->clips[clip], column);
+    qsort(peaks, count, sizeof *peaks, compare_doubles);
+    double affordable = floor(s->setting->max_efpr / s->false_positive_cost);
+    if (affordable < count)
+        s->floor = peaks[count - 1 - (int)affordable];
+    free(peaks);
+    return true;
+}
+
 bool roc_sweep(Roc *roc, const References *references, int label, const Posteriors *posteriors,
                int column, const PsdsSetting *setting, bool for_resampling, Error *err) {
-    Sweep s = {references, setting, .false_positive_cost = false_positive_cost(references)};
-    bool ok = (s.cursors = allocate(references->class_count, sizeof *s.cursors, err));
+    Sweep s = {references, setting, false_positive_cost(references), .floor = -INFINITY};
+    bool ok = (s.cursors = allocate(references->class_count, sizeof *s.cursors, err)) &&
+              (for_resampling || find_floor(&s, label, posteriors, column, err));
     for (int clip = 0; ok && clip < references->clip_count; clip++) {
         start_clip(&s, clip, label);
         ok = sweep_clip(&s, &posteriors->header, &posteriors->clips[clip], column, err);

@@ -28,3 +28,13 @@ Counts tallies_sum(const Tallies *tallies, Weights weights) {
 double counts_f1(Counts c) {
     return c.references > 0 ? 2 * c.hits / (c.references + c.hits + c.false_alarms) : NAN;
 }
+
+double macro_mean(const double *values, int count) {
+    double sum = 0;
+    int used = 0;
+    for (int i = 0; i < count; i++) {
+        sum += isnan(values[i]) ? 0 : values[i];
+        used += !isnan(values[i]);
+    }
+    return used ? sum / used : NAN;
+}

@@ -31,3 +31,5 @@ Counts tallies_sum(const Tallies *tallies, Weights weights);
 
 // NAN without references.
 double counts_f1(Counts counts);
+// The mean of the values that are not NAN.
+double macro_mean(const double *values, int count);

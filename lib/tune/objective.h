@@ -1,0 +1,22 @@
+// The figure that tuning maximises, for some of the classes.
+#pragma once
+
+#include "score/evidence.h"
+
+#define F1_CHOICES "collar_f1|segment_f1|intersection_f1"
+#define METRIC_CHOICES F1_CHOICES "|psds1|psds2"
+enum { METRIC_COLLAR, METRIC_SEGMENT, METRIC_INTERSECTION, METRIC_PSDS1, METRIC_PSDS2 };
+
+// `scores` holds the references' classes from `first` on.
+typedef struct {
+    const References *references;
+    const Criteria *criteria;
+    int first;
+    Posteriors scores;
+} Slice;
+
+// Both give NAN if none of the classes has references.
+// The macro F1 with one decision for all of the slice's classes, which it puts in their header.
+bool objective_f1(Slice *slice, int metric, Decision decision, double *value, Error *err);
+// Over all thresholds.
+bool objective_psds(const Slice *slice, int metric, double *value, Error *err);
