@@ -1,5 +1,9 @@
 #include "kernel/product.h"
 
+#include "base/memory.h"
+
+enum { ROW_BLOCK = 128 }; // columns that one row's tile takes at once
+
 bool pairs_supported(void) {
 #ifdef __x86_64__
     return variant_active() == VARIANT_AVX512 && __builtin_cpu_supports("avx512bf16");
@@ -39,17 +43,41 @@ Product packed_product(const Packed *packed, const float *a, int rows, float *c)
                      .paired = packed->paired};
 }
 
+static const float *as_operand(const Packed *packed, const float *a, int rows, float *scratch) {
+    if (!packed->paired)
+        return a;
+    KERNELS(product_kernels)->pair_columns(a, (size_t)rows * packed->depth, scratch);
+    return scratch;
+}
+
 void packed_multiply(const Packed *packed, const float *a, int rows, const float *bias, bool add,
                      float *c, float *scratch) {
-    const ProductKernels *kernels = KERNELS(product_kernels);
-    if (packed->paired) {
-        kernels->pair_columns(a, (size_t)rows * packed->depth, scratch);
-        a = scratch;
-    }
-    Product product = packed_product(packed, a, rows, c);
+    Product product = packed_product(packed, as_operand(packed, a, rows, scratch), rows, c);
     product.bias = bias;
     product.add = add;
-    kernels->multiply(&product);
+    KERNELS(product_kernels)->multiply(&product);
+}
+
+void packed_multiply_row(const Packed *packed, const float *a, int turn, const float *bias,
+                         bool add, float *c, float *scratch) {
+    Product whole = packed_product(packed, as_operand(packed, a, 1, scratch), 1, c);
+    whole.add = add;
+    if (turn % 2) {
+        whole.a += whole.depth - 1;
+        whole.b += (whole.depth - 1) * whole.b_row;
+        whole.a_step = -1;
+        whole.b_row = -whole.b_row;
+    }
+    int blocks = CEIL_DIV(whole.columns, ROW_BLOCK);
+    for (int block = 0; block < blocks; block++) {
+        int first = (turn % 2 ? blocks - 1 - block : block) * ROW_BLOCK;
+        Product part = whole;
+        part.columns = MIN(ROW_BLOCK, whole.columns - first);
+        part.b += first / PANEL * whole.b_panel;
+        part.c += first;
+        part.bias = bias ? bias + first : NULL;
+        KERNELS(product_kernels)->multiply(&part);
+    }
 }
 
 void add_outer_products(const float *a, int a_width, const float *b, int b_width, int rows,

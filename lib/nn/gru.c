@@ -135,8 +135,8 @@ static void direction_forward(void *context, int task, int thread) {
     for (int turn = 0; turn < step->frames; turn++) {
         int frame = frame_at(&run, turn);
         float *state = half_of(&run, step->output, frame);
-        packed_multiply(&weights->state_forward, previous, 1, weights->state.bias, false,
-                        scratch->from_state, scratch->pairs);
+        packed_multiply_row(&weights->state_forward, previous, turn, weights->state.bias, false,
+                            scratch->from_state, scratch->pairs);
         kernels->forward(run.width, scratch->from_input + frame * GATES * run.width,
                          scratch->from_state, previous, state, saved_gates(&run, frame));
         previous = state;
@@ -161,8 +161,8 @@ static void direction_backward(const Run *run, int shard) {
             ->backward(width, saved_gates(run, frame), previous,
                        half_of(run, step->output_gradient, frame), scratch->carried,
                        scratch->from_input + row, scratch->from_state + row);
-        packed_multiply(&weights->state_backward, scratch->from_state + row, 1, NULL, true,
-                        scratch->carried, scratch->pairs);
+        packed_multiply_row(&weights->state_backward, scratch->from_state + row, turn, NULL, true,
+                            scratch->carried, scratch->pairs);
     }
     linear_add_gradients(&weights->state, scratch->previous, step->frames, scratch->from_state,
                          tensor_gradient(step, shard, slot + GRU_STATE_WEIGHT),

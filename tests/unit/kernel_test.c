@@ -70,7 +70,11 @@ static void check_products(int rows, int depth, int columns, bool paired) {
 
     Packed packed = {zeros(packed_size(depth, columns, paired)), depth, columns, paired};
     packed_fill(&packed, b, 1, depth);
-    packed_multiply(&packed, a, rows, bias, true, c, zeros(rows * depth));
+    float *by_rows = copy_of(c, rows * columns), *scratch = zeros(rows * depth);
+    packed_multiply(&packed, a, rows, bias, true, c, scratch);
+    for (int i = 0; i < rows; i++)
+        packed_multiply_row(&packed, a + i * depth, i, bias, true, by_rows + i * columns, scratch);
+    assert_close(by_rows, expected, rows * columns, tolerance_for(paired));
     assert_close(c, expected, rows * columns, tolerance_for(paired));
     release();
 }
