@@ -7,6 +7,7 @@
 
 enum {
     OUTPUT_BLOCK = 64,   // outputs taken through all positions at once, to bound the temporaries
+    STRIP_TILES = 36,    // enough to pay for fetching the filters, few enough for the L2 cache
     PATCH_FLOATS = 4096, // of output per strip of a one-channel convolution
 };
 
@@ -54,10 +55,7 @@ void convolution_pack_transposed(const Convolution *conv, const float *weights) 
 int convolution_strip_rows(const Convolution *conv) {
     if (conv->inputs == 1)
         return 2 * CEIL_DIV(PATCH_FLOATS, 2 * conv->bands * conv->outputs);
-    // Filters that outgrow the L2 cache are fetched anew for each strip, so those get longer
-    // strips.
-    int tiles = conv->inputs * conv->outputs > 2048 ? 48 : 24;
-    return TILE * CEIL_DIV(tiles, tile_count(1, conv->bands));
+    return TILE * CEIL_DIV(STRIP_TILES, tile_count(1, conv->bands));
 }
 
 size_t convolution_scratch_size(const Convolution *conv) {
