@@ -17,9 +17,12 @@ INLINE Vec only(IntVec mask, Vec value) {
     return (Vec)(mask & (IntVec)value);
 }
 
-INLINE Vec activated(const Activation *a, size_t at, const bool gated, const bool dropping) {
+typedef enum { RELU, GATE, ROUGH_GATE } Kind;
+
+INLINE Vec activated(const Activation *a, size_t at, const Kind kind, const bool dropping) {
     Vec x = load(a->x + at);
-    Vec value = gated ? load(a->linear + at) / sigmoid_denominator(x) : greater(splat(0), x);
+    Vec value = kind == RELU ? greater(splat(0), x)
+                             : times_sigmoid(load(a->linear + at), x, kind == ROUGH_GATE);
     return dropping ? only(kept(a->dropout, at), value) : value;
 }
 
@@ -27,35 +30,40 @@ INLINE float pooled_scale(const Activation *a) {
     return a->dropout.scale / (float)(a->pool_time * a->pool_bands);
 }
 
-INLINE void forward_as(Activation a, float *out, const bool gated, const bool dropping) {
+INLINE void forward_as(Activation a, float *out, const Kind kind, const bool dropping) {
     const size_t row_size = (size_t)a.bands * a.channels;
     const float scale = pooled_scale(&a);
     for (int row = 0; row + a.pool_time <= a.rows; row += a.pool_time) {
         for (int band = 0; band + a.pool_bands <= a.bands; band += a.pool_bands) {
             size_t first = row * row_size + (size_t)band * a.channels;
             for (size_t at = first; at < first + a.channels; at += LANES, out += LANES) {
-                Vec sum = activated(&a, at, gated, dropping);
+                Vec sum = activated(&a, at, kind, dropping);
                 if (a.pool_bands == 2)
-                    sum += activated(&a, at + a.channels, gated, dropping);
+                    sum += activated(&a, at + a.channels, kind, dropping);
                 if (a.pool_time == 2)
-                    sum += activated(&a, at + row_size, gated, dropping);
+                    sum += activated(&a, at + row_size, kind, dropping);
                 if (a.pool_time == 2 && a.pool_bands == 2)
-                    sum += activated(&a, at + row_size + a.channels, gated, dropping);
+                    sum += activated(&a, at + row_size + a.channels, kind, dropping);
                 store(out, sum * scale);
             }
         }
     }
 }
 
-static void forward(const Activation *a, float *out) {
-    if (a->linear && a->dropout.threshold)
-        forward_as(*a, out, true, true);
-    else if (a->linear)
-        forward_as(*a, out, true, false);
-    else if (a->dropout.threshold)
-        forward_as(*a, out, false, true);
+INLINE void forward_of_kind(const Activation *a, float *out, const Kind kind) {
+    if (a->dropout.threshold)
+        forward_as(*a, out, kind, true);
     else
-        forward_as(*a, out, false, false);
+        forward_as(*a, out, kind, false);
+}
+
+static void forward(const Activation *a, float *out) {
+    if (!a->linear)
+        forward_of_kind(a, out, RELU);
+    else if (a->rough)
+        forward_of_kind(a, out, ROUGH_GATE);
+    else
+        forward_of_kind(a, out, GATE);
 }
 
 static void backward(const Activation *activation, const float *out_gradient, float *x_gradient,

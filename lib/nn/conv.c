@@ -170,7 +170,8 @@ Activation conv_piece(const ConvJob *job, const ConvScratch *scratch, int clip, 
                         layer->node->pool_bands,
                         z,
                         block->gated ? scratch->linear : NULL,
-                        dropout_mask(dropped, mask_key(step, clip) + first * row_size)};
+                        dropout_mask(dropped, mask_key(step, clip) + first * row_size),
+                        layer->paired};
 }
 
 typedef struct {

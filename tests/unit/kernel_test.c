@@ -169,7 +169,8 @@ static double logistic(double x) {
     return 1 / (1 + exp(-x));
 }
 
-static void check_activation(int pool_time, int pool_bands, bool gated, double dropped) {
+static void check_activation(int pool_time, int pool_bands, bool gated, double dropped,
+                             bool rough) {
     enum { ROWS = 5, BANDS = 7, CHANNELS = 48, COUNT = ROWS * BANDS * CHANNELS };
     const ActivationKernels *kernels = KERNELS(activation_kernels);
     const int out_rows = ROWS / pool_time, out_bands = BANDS / pool_bands;
@@ -195,19 +196,20 @@ static void check_activation(int pool_time, int pool_bands, bool gated, double d
         expected_linear[i] = gated ? (float)(weight * gate) : 0;
     }
     Activation activation = {
-        ROWS, BANDS, CHANNELS, pool_time, pool_bands, x, gated ? linear : NULL, dropout};
+        ROWS, BANDS, CHANNELS, pool_time, pool_bands, x, gated ? linear : NULL, dropout, rough};
     float *out = noise(out_count), *x_gradient = noise(COUNT), *linear_gradient = zeros(COUNT);
     kernels->forward(&activation, out);
     kernels->backward(&activation, out_gradient, x_gradient, linear_gradient);
-    assert_close(out, expected, out_count, 2e-6);
+    assert_close(out, expected, out_count, rough ? 1e-3 : 2e-6);
     assert_close(x_gradient, expected_x, COUNT, 2e-6);
     assert_close(linear_gradient, expected_linear, COUNT, 2e-6);
     release();
 }
 
 static void activations(void) {
-    for (int bits = 0; bits < 16; bits++)
-        check_activation(1 + (bits & 1), 1 + (bits >> 1 & 1), bits & 4, bits & 8 ? 0.3 : 0);
+    for (int bits = 0; bits < 32; bits++)
+        check_activation(1 + (bits & 1), 1 + (bits >> 1 & 1), bits & 4, bits & 8 ? 0.3 : 0,
+                         bits & 16);
 }
 
 static void dropout_keeps_its_share_independently(void) {
