@@ -126,6 +126,8 @@ static bool read_weak_row(Labels *labels, Table *table, Error *err) {
 }
 
 static bool read_duration_row(Labels *labels, Table *table, Error *err) {
+    if (strcasecmp(table_text(table, table_field(table, 0)), "total") == 0)
+        return FAIL_AT(table, err, "a total would count as a clip: remove the row");
     int known = labels->clips.names.count, clip = mention_clip(labels, table, 0, err);
     double duration;
     if (clip < 0 ||

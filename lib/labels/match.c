@@ -20,7 +20,7 @@ int class_find(const Names *classes, const char *name) {
         const char *a = classes->items[i], *b = name;
         for (; *a && fold(*a) == fold(*b); a++)
             b++;
-        if (!*a && !*b) {
+        if (!a[*a == '.'] && !b[*b == '.']) {
             found = i;
             alike++;
         }

@@ -4,7 +4,7 @@
 #include "labels/labels.h"
 
 // The index of the class of that name; else of the only one that differs from it just in letter
-// case or in blanks for underscores; else -1.
+// case, in blanks for underscores or in a final full stop; else -1.
 int class_find(const Names *classes, const char *name);
 // Adds the labels' classes that class_find does not find, in byte order.
 bool labels_add_classes(const Labels *labels, Names *classes, Error *err);

@@ -76,6 +76,12 @@ static bool make_references(TestSet *set, const Labels *strong, const LabelFiles
     return ok;
 }
 
+static bool bind_weak(TestSet *set, const LabelFiles *files, Error *err) {
+    return bind(set, &files->weak, files, &set->weak, err) &&
+           (set->weak.first[set->clips.count] ||
+            FAIL(err, "%s: no tags in the clips being scored", files->weak.path));
+}
+
 static bool bind_lists(TestSet *set, const LabelFiles *files, const System *system, Error *err) {
     bool ok = (set->points = allocate(system->list_count, sizeof *set->points, err));
     for (int i = 0; ok && i < system->list_count; i++) {
@@ -95,7 +101,7 @@ bool testset_create(TestSet *set, const LabelFiles *files, const System *system,
         return FAIL(err, "nothing to score against: name the references with -r");
     return name_clips_and_classes(set, files, system, err) &&
            make_references(set, strong, files, system, err) &&
-           (!files->weak.path || bind(set, &files->weak, files, &set->weak, err)) &&
+           (!files->weak.path || bind_weak(set, files, err)) &&
            bind_lists(set, files, system, err);
 }
 
@@ -115,6 +121,14 @@ static void report_unused_class(const TestSet *set, const System *system, int la
     report("%s", note.text);
 }
 
+// It may be misspelt in the references.
+static void report_if_undetected(const TestSet *set, int label) {
+    for (int i = 0; i < set->point_count; i++)
+        if (set->points[i].tracks[label].count)
+            return;
+    report("class \"%s\" is never detected, and scores 0", set->classes.items[label]);
+}
+
 void testset_report(const TestSet *set, const System *system) {
     if (set->missing)
         report("missing clips, whose rows were skipped: %d", set->missing);
@@ -126,6 +140,8 @@ void testset_report(const TestSet *set, const System *system) {
     for (int label = 0; set->has_references && label < set->classes.count; label++)
         if (!set->references.events.tracks[label].count)
             report_unused_class(set, system, label);
+        else if (set->point_count)
+            report_if_undetected(set, label);
     if (system->failed)
         report("inputs that failed in earlier stages: %lld", (long long)system->failed);
 }

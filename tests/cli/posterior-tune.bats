@@ -1,0 +1,42 @@
+load common
+load scores
+
+# setting CLASS COLUMN: from the table on stdin.
+setting() {
+    awk -F '\t' -v class="$1" -v name="$2" \
+        'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i } $1 == class { print $at[name] }'
+}
+
+@test "each class gets the threshold and the median that it needs" {
+    noisy_scores
+    posterior-tune -r truth.tsv --metric collar_f1 --scan scan.tsv -o table.tsv scores 2>notes
+    near "$(setting Cat threshold <table.tsv)" 0.2 0.1
+    [[ $(setting Dog threshold <table.tsv) == 0.5 && $(setting Dog method <table.tsv) == median ]]
+    grep -q 'collar_f1 1.000000' notes
+    [[ $(wc -l <scan.tsv) == $((1 + 2 * 9 * 51)) ]]
+    posterior-tune -r truth.tsv --metric collar_f1 -j 3 scores | cmp - table.tsv
+}
+
+@test "--overall gives all classes one setting" {
+    noisy_scores
+    [[ $(posterior-tune -r truth.tsv --overall scores | tail -n +2 | cut -f 2- | uniq | wc -l) == 1 ]]
+}
+
+@test "--refine bridges dropouts without smoothing" {
+    noisy_scores
+    posterior-tune -r truth.tsv --method none scores 2>plain
+    posterior-tune -r truth.tsv --method none --refine scores >table.tsv 2>refined
+    [[ $(setting Dog merge_gap <table.tsv) == 0.064 ]]
+    near "$(awk '{ print $NF }' plain)" 0.5 0.1
+    near "$(awk '{ print $NF }' refined)" 1 0
+}
+
+@test "what cannot be tuned is refused, and the old table stays" {
+    noisy_scores
+    echo old >table.tsv
+    refuses 1 "event lists" posterior-tune -r truth.tsv -o table.tsv truth.tsv
+    refuses 1 "no tags" posterior-tune -r truth.tsv -o table.tsv --method whole scores
+    rows "onset offset Cat Dog" "0 1 0 0" "1 3 0 0" >scores/c10.tsv
+    refuses 1 "frames are not all" posterior-tune -r truth.tsv -o table.tsv scores
+    [[ $(<table.tsv) == old ]]
+}
