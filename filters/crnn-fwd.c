@@ -40,7 +40,7 @@ int main(int argc, char **argv) {
         OPTION_THREADS(&threads),
         {0},
     };
-    Command command = {"crnn-fwd", "[options] [STREAM...]",
+    Command command = {"crnn-fwd", "[option ...] [stream ...]",
                        "Turns log-mel frames into frame posteriors and clip tags.",
                        .options = options};
     if (!command_parse(&command, argc, argv, stdout))
