@@ -1,0 +1,50 @@
+// Gathers the scores of several runs into a table or a chart.
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/options.h"
+#include "plot/runs.h"
+
+static const char *const USUAL[] = {"collar_f1", "psds1", "psds2"};
+
+static bool gather(const Command *command, const TextList *wanted, Runs *runs, Names *figures,
+                   Error *err) {
+    const char *const *names = wanted->count ? wanted->items : USUAL;
+    for (int i = 0; i < (wanted->count ? wanted->count : (int)COUNT_OF(USUAL)); i++)
+        if (names_add(figures, names[i], err) < 0)
+            return false;
+    for (int i = 0; i < command->operand_count; i++)
+        if (!runs_add(runs, command->operands[i], err))
+            return false;
+    return true;
+}
+
+int main(int argc, char **argv) {
+    TextList wanted = {0};
+    bool per_class = false, svg = false;
+    const Option options[] = {OPTION_FLAG('c', "per-class", &per_class, "a row for each class too"),
+                              OPTION_TEXTS('f', "figure", "NAME", &wanted,
+                                           "repeat for more (default: collar_f1, psds1, psds2)"),
+                              OPTION_FLAG(0, "svg", &svg, "draw bar charts instead"),
+                              {0}};
+    Command command = {.name = "score-table",
+                       .synopsis = "[-c | --svg] [-f NAME] SYSTEM=SCORES ...",
+                       .summary = "Tabulate the mean and deviation of each system's runs.",
+                       .options = options};
+    if (!command_parse(&command, argc, argv, stdout))
+        return command.status;
+    if (!command.operand_count)
+        return report_usage("name the files that psds-score wrote");
+    if (per_class && svg)
+        return report_usage("--svg does not draw classes; name one, as in -f collar_f1/Dog");
+
+    Runs runs = {0};
+    Names figures = {0};
+    Error err;
+    bool ok = gather(&command, &wanted, &runs, &figures, &err) &&
+              (svg ? plot_runs(stdout, &runs, &figures, &err)
+                   : runs_print(stdout, &runs, &figures, per_class, &err)) &&
+              flush_checked(stdout, "stdout", &err);
+    runs_free(&runs);
+    names_free(&figures);
+    return ok ? EXIT_SUCCESS : report_failure(&err);
+}

@@ -1,0 +1,33 @@
+// The scores of several runs of several systems, as psds-score printed them.
+#pragma once
+
+#include <stdio.h>
+
+#include "base/names.h"
+
+// Zero-initialise it.
+typedef struct {
+    Names systems, figures;
+    struct Reading {
+        int system, figure;
+        double value;
+    } * readings;
+    size_t count, capacity;
+} Runs;
+
+// `operand` is "SYSTEM=FILE", or a file that is its own system.
+bool runs_add(Runs *runs, const char *operand, Error *err);
+void runs_free(Runs *runs);
+
+// A figure over a system's runs. NAN with no runs; the deviation also with one.
+typedef struct {
+    double mean, deviation;
+    int runs;
+} Spread;
+
+// `class` may be NULL.
+Spread runs_spread(const Runs *runs, int system, const char *figure, const char *class);
+
+// A row per system, or per system and class, with a column per figure. A system that has none of
+// the figures is an error.
+bool runs_print(FILE *out, const Runs *runs, const Names *figures, bool per_class, Error *err);
