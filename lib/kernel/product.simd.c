@@ -1,5 +1,7 @@
 #include "kernel/product.h"
 
+#include <assert.h>
+
 #include "kernel/pairs.h"
 
 // A tile of c lives in registers: up to MAX_ROWS rows of up to MAX_VECTORS vectors.
@@ -65,10 +67,10 @@ INLINE int multiply_columns(const Product *p, int column, const int tall, const 
 INLINE void multiply_as(const Product *p, const bool paired) {
     int column = p->rows == 1 ? multiply_columns(p, 0, 1, MAX_VECTORS, paired) : 0;
     column = multiply_columns(p, column, 6, WIDE, paired);
-    if (LANES == PANEL) { // narrower vectors have covered every panel by now
-        column = multiply_columns(p, column, 8, 2, paired);
-        multiply_columns(p, column, MAX_ROWS, 1, paired);
-    }
+    if (LANES < PANEL) // narrower vectors have covered every panel by now
+        assert(column == p->columns);
+    else
+        multiply_columns(p, multiply_columns(p, column, 8, 2, paired), MAX_ROWS, 1, paired);
 }
 
 static void multiply(const Product *product) {

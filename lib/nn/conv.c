@@ -91,19 +91,18 @@ static Needs conv_needs(const Layer *layer, int clips, int frames, int shards) {
 
 ConvJob conv_job(const Step *step) {
     ConvJob job = {.step = step};
-    job.block = carve_block(step->layer, &(Carver){.base = step->layer->packed});
-    job.shared = carve_shared(&job.block, step->clips, step->frames, step->shards,
-                              &(Carver){.base = step->shared});
+    job.block = carve_block(step->layer, CARVER_AT(step->layer->packed));
+    job.shared =
+        carve_shared(&job.block, step->clips, step->frames, step->shards, CARVER_AT(step->shared));
     return job;
 }
 
 ConvScratch conv_scratch(const ConvJob *job, int thread) {
-    return carve_scratch(job->step->layer, &job->block,
-                         &(Carver){.base = at(job->step->scratch, thread)});
+    return carve_scratch(job->step->layer, &job->block, CARVER_AT(at(job->step->scratch, thread)));
 }
 
 static void conv_pack(const Layer *layer) {
-    ConvBlock block = carve_block(layer, &(Carver){.base = layer->packed});
+    ConvBlock block = carve_block(layer, CARVER_AT(layer->packed));
     const float *weights = layer_tensor(layer, CONV_WEIGHT);
     memcpy(block.bias, layer_tensor(layer, CONV_BIAS), block.channels * sizeof(float));
     if (block.folded) {
@@ -248,11 +247,13 @@ static void conv_forward(Step *step) {
 
 void conv_update_statistics(const Step *step, Model *model, double momentum) {
     ConvJob job = conv_job(step);
+    const float *batch_mean = allocated(job.shared.norm.mean),
+                *batch_variance = allocated(job.shared.variance);
     float *mean = model_tensor(model, step->layer->index, CONV_MEAN);
     float *variance = model_tensor(model, step->layer->index, CONV_VARIANCE);
     for (int c = 0; job.block.batch_wide && c < job.block.channels; c++) {
-        mean[c] += (float)(momentum * (job.shared.norm.mean[c] - mean[c]));
-        variance[c] += (float)(momentum * (job.shared.variance[c] - variance[c]));
+        mean[c] += (float)(momentum * (batch_mean[c] - mean[c]));
+        variance[c] += (float)(momentum * (batch_variance[c] - variance[c]));
     }
 }
 

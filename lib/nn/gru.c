@@ -70,7 +70,7 @@ static Needs gru_needs(const Layer *layer, int clips, int frames, int shards) {
 
 static void gru_pack(const Layer *layer) {
     Direction directions[DIRECTIONS];
-    carve_directions(layer, &(Carver){.base = layer->packed}, directions);
+    carve_directions(layer, CARVER_AT(layer->packed), directions);
     for (const Direction *d = directions; d < directions + DIRECTIONS; d++) {
         packed_fill(&d->state_forward, d->state.weight, 1, d->state.inputs);
         if (d->paired_input.values)
@@ -91,10 +91,10 @@ typedef struct {
 static Run start_run(const Step *step, int clip, int direction, int thread) {
     const Layer *layer = step->layer;
     Direction directions[DIRECTIONS];
-    carve_directions(layer, &(Carver){.base = layer->packed}, directions);
+    carve_directions(layer, CARVER_AT(layer->packed), directions);
     Run run = {step,
                directions[direction],
-               carve_scratch(layer, step->frames, &(Carver){.base = at(step->scratch, thread)}),
+               carve_scratch(layer, step->frames, CARVER_AT(at(step->scratch, thread))),
                clip,
                direction,
                layer->node->width};

@@ -11,6 +11,14 @@ typedef struct {
     size_t used;
 } Carver;
 
+// Tells the static analyser that this memory is carved from a real block.
+static inline float *allocated(float *base) {
+    if (!base)
+        __builtin_unreachable();
+    return base;
+}
+#define CARVER_AT(memory) (&(Carver){.base = allocated(memory)})
+
 static inline float *carve(Carver *carver, size_t count) {
     float *part = carver->base ? carver->base + carver->used : NULL;
     carver->used += ROUND_UP(count, 16);

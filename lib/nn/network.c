@@ -73,7 +73,7 @@ Network *network_create(const Model *model, Mode mode, int precision, Pool *pool
         network_free(network);
         return NULL;
     }
-    carve_packed(network, &(Carver){.base = network->packed});
+    carve_packed(network, CARVER_AT(network->packed));
     network_repack(network, pool);
     return network;
 }

@@ -173,7 +173,7 @@ static Pass *create(const Network *network, int clips, int max_frames, Pool *poo
         pass_free(pass);
         return NULL;
     }
-    carve_pass(pass, host, &(Carver){.base = pass->block});
+    carve_pass(pass, host, CARVER_AT(pass->block));
     for (int index = 0; index < pass->node_count; index++)
         connect_step(pass, index);
     memset(pass->gradients.first, 0, pass->shards * pass->gradients.stride * sizeof(float));

@@ -192,7 +192,7 @@ static bool start_output(Predictor *self, const Header *input, bool live, int fd
 }
 
 static bool allocate_buffers(Predictor *self, Error *err) {
-    const size_t window = self->windows.length, stride = self->windows.stride;
+    const size_t window = self->windows.length, stride = self->ensemble->stride;
     const size_t width = self->ensemble->width, threads = pool_threads(self->pool);
     const size_t job_count = threads == 1 ? 1 : 2 * threads;
     bool ok = (self->buffer = allocate_floats((2 * window + stride) * self->bands, err)) &&
