@@ -29,7 +29,7 @@ else:
     Module = nn.Module
 
 Description = dict[str, Any]  # the maps of sedpipe-model(5)
-BATCH_EPSILON, LAYER_EPSILON = 1e-3, 1e-5
+NORM_EPSILON = 1e-3
 
 # Between nodes, values are [clips, channels, frames, bands].
 
@@ -50,7 +50,7 @@ class Conv(Module):
         self.conv = nn.Conv2d(channels, width, 3, padding=1)
         # Layer norm uses only its weight and bias.
         self.norm = nn.BatchNorm2d(
-            width, BATCH_EPSILON, momentum=0.99, track_running_stats=node["norm"] == "batch"
+            width, NORM_EPSILON, momentum=0.99, track_running_stats=node["norm"] == "batch"
         )
         self.gate = nn.Conv2d(width, width, 1) if node["activation"] == "glu" else None
 
@@ -68,7 +68,7 @@ class Conv(Module):
             return self.norm(x)
         shape = int(x.shape[3]), self.node["width"]
         weight, bias = self.norm.weight.expand(shape), self.norm.bias.expand(shape)
-        frames = functional.layer_norm(x.permute(0, 2, 3, 1), shape, weight, bias, LAYER_EPSILON)
+        frames = functional.layer_norm(x.permute(0, 2, 3, 1), shape, weight, bias, NORM_EPSILON)
         return frames.permute(0, 3, 1, 2)
 
     def forward(self, x: Tensor, shortcut: Tensor | None = None) -> Tensor:
