@@ -20,9 +20,9 @@ edited() {
 @test "the reference weights import, and come back unchanged" {
     needs_shared
     crnn-model import "$SEDPIPE_SHARED/reference/crnn/weights.safetensors" ref.bin
-    crnn-model info ref.bin >info
-    grep -qx $'class\tVacuum_cleaner' info
-    grep -qx $'steps\t3184' info
+    crnn-model info ref.bin >summary
+    grep -qx $'class\tVacuum_cleaner' summary
+    grep -qx $'steps\t3184' summary
     crnn-model export ref.bin - | crnn-model import - - | cmp - ref.bin
 }
 

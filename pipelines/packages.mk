@@ -1,0 +1,41 @@
+# The Debian packages that the project needs, and the check that names a missing one.
+# Each library is PKG_CONFIG_MODULE:PACKAGE; libcsv has no module.
+LIBRARY_TABLE := sndfile:libsndfile1-dev soxr:libsoxr-dev kissfft-float:libkissfft-dev \
+	$(MSGPACK):libmsgpack-dev jansson:libjansson-dev libxxhash:libxxhash-dev openblas:libopenblas-dev
+LIBRARY_PACKAGES := $(filter %-dev,$(subst :, ,$(LIBRARY_TABLE))) libcsv-dev
+BUILD_PACKAGES := gcc make pkg-config $(LIBRARY_PACKAGES)
+TEST_PACKAGES := libcmocka-dev bats sox libsox-fmt-mp3 ffmpeg librsvg2-bin mandoc man-db \
+	parallel
+LINT_PACKAGES := clang-format clang-tidy shellcheck
+BENCH_PACKAGES := python3-venv time
+
+APT_INSTALL = apt-get update -qq && \
+	DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends
+
+.PHONY: deps deps-test
+deps: ## as root, install the Debian packages that the build needs
+	$(APT_INSTALL) $(BUILD_PACKAGES)
+
+deps-test: ## the same, with those for make test, lint and bench
+	$(APT_INSTALL) $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES) $(BENCH_PACKAGES)
+
+has_header = $(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1
+stop_for_packages = { echo "missing packages; on Debian: apt-get install" $(1) >&2; exit 1; }
+
+$(BUILD)/found/libraries:
+	@command -v $(firstword $(CC)) >/dev/null || $(call stop_for_packages,$(BUILD_PACKAGES))
+	@missing=$$(command -v $(firstword $(PKG_CONFIG)) >/dev/null || echo pkg-config; \
+		for library in $(LIBRARY_TABLE); do \
+			$(PKG_CONFIG) --exists $${library%:*} 2>/dev/null || echo $${library#*:}; \
+		done; \
+		$(call has_header,csv.h) || echo libcsv-dev); \
+	[[ -z $$missing ]] || $(call stop_for_packages,$$missing)
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/found/cmocka:
+	@$(call has_header,cmocka.h) || $(call stop_for_packages,libcmocka-dev)
+	@mkdir -p $(@D) && touch $@
+
+$(LIB_OBJECTS) $(FILTERS:$(BIN)/%=$(BUILD)/obj/filters/%.o): | $(BUILD)/found/libraries
+$(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/unit/*.c)): | $(BUILD)/found/libraries \
+	$(BUILD)/found/cmocka
