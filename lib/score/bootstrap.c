@@ -24,6 +24,10 @@ static double *draws_of(const Resampling *r, int headline, bool differences) {
     return r->draws + (size_t)(2 * headline + differences) * r->bootstrap.resamples;
 }
 
+static double value_at(const Summary *summary, long position) {
+    return summary->count && position >= 0 ? summary->items[position].value : NAN;
+}
+
 static bool resample(void *context, int round, Error *err) {
     const Resampling *r = context;
     int clips = r->first->set->clips.count;
@@ -41,7 +45,7 @@ static bool resample(void *context, int round, Error *err) {
     for (int i = 0; ok && i < r->headline_count; i++) {
         Headline at = r->headlines[i];
         double value = draws_of(r, i, false)[round] = first.items[at.first].value;
-        draws_of(r, i, true)[round] = at.second < 0 ? NAN : value - second.items[at.second].value;
+        draws_of(r, i, true)[round] = value - value_at(&second, at.second);
     }
     summary_free(&first);
     summary_free(&second);
@@ -116,7 +120,7 @@ static bool add_intervals(const Resampling *r, int headline, Figure figure, cons
     int paired = sort_draws(differences, r->bootstrap.resamples);
     long other = r->headlines[headline].second;
     double tail = (1 - r->bootstrap.confidence) / 2;
-    double versus = other < 0 ? NAN : second->items[other].value;
+    double versus = value_at(second, other);
     const struct {
         const char *suffix;
         double value;

@@ -71,7 +71,7 @@ static void augment(const Pairing *p, int start) {
 
 static bool intersects(Spans spans, Span span) {
     int next = spans_after(spans, span.onset);
-    return next < spans.count && spans.items[next].onset < span.offset;
+    return spans.count && next < spans.count && spans.items[next].onset < span.offset;
 }
 
 static bool tally_clip(const Pairing *p, Spans crowded, int clip, CollarTallies tallies,

@@ -23,6 +23,8 @@ static double overlap(Span a, Span b) {
 }
 
 static bool is_covered(Span span, Spans by, double criterion) {
+    if (!by.count)
+        return false;
     Share share = {0};
     for (int i = spans_after(by, span.onset); i < by.count && by.items[i].onset < span.offset; i++)
         share_add(&share, overlap(span, by.items[i]) / (span.offset - span.onset));

@@ -67,11 +67,13 @@ static size_t play(const Move *moves, size_t count, const EventTrack *truth,
 
 bool moves_to_roc(Moves *moves, const EventTrack *truth, const PsdsSetting *setting, bool keep_all,
                   Roc *roc, Error *err) {
+    if (!moves->count)
+        return true;
     Moves spare = {0};
     Roc all = {0};
     double *covered = allocate(truth->count, sizeof *covered, err);
-    bool ok = covered && RESERVE(spare.items, spare.capacity, moves->count + 1, err) &&
-              RESERVE(all.items, all.capacity, moves->count + 1, err);
+    bool ok = covered && RESERVE(spare.items, spare.capacity, moves->count, err) &&
+              RESERVE(all.items, all.capacity, moves->count, err);
     if (ok) {
         const Move *sorted = sort_moves(moves->items, spare.items, moves->count);
         size_t useful = play(sorted, moves->count, truth, setting, covered, &all);

@@ -7,10 +7,9 @@
 #include "labels/fields.h"
 
 typedef struct {
-    bool applies;
     const char *name;
     double value;
-    bool is_count;
+    bool is_count, applies;
 } Fact;
 
 static bool add_facts(Summary *summary, const char *prefix, const Fact *facts, size_t count,
@@ -26,12 +25,12 @@ static bool add_facts(Summary *summary, const char *prefix, const Fact *facts, s
 
 static bool add_setting(Summary *summary, const PsdsSetting *s, Error *err) {
     const Fact facts[] = {
-        {true, "_dtc", s->dtc, false},
-        {true, "_gtc", s->gtc, false},
-        {s->alpha_ct > 0, "_cttc", s->cttc, false},
-        {true, "_alpha_ct", s->alpha_ct, false},
-        {true, "_alpha_st", s->alpha_st, false},
-        {true, "_max_efpr", s->max_efpr, false},
+        {"_dtc", s->dtc, .applies = true},
+        {"_gtc", s->gtc, .applies = true},
+        {"_cttc", s->cttc, .applies = s->alpha_ct > 0},
+        {"_alpha_ct", s->alpha_ct, .applies = true},
+        {"_alpha_st", s->alpha_st, .applies = true},
+        {"_max_efpr", s->max_efpr, .applies = true},
     };
     return add_facts(summary, s->name, facts, COUNT_OF(facts), err);
 }
@@ -41,21 +40,22 @@ bool summary_add_method(Summary *summary, const TestSet *set, const Evidence *ev
     const Criteria *c = &evidence->criteria;
     bool events = evidence->tallies[MEASURE_COLLAR], swept = evidence->rocs && !set->point_count;
     const Fact facts[] = {
-        {true, "clips", set->clips.count, true},
-        {set->missing, "missing_clips", set->missing, true},
-        {evidence->tags, "tagged_clips", evidence->tagged_clips, true},
-        {set->references.seconds > 0, "hours", set->references.seconds / 3600, false},
-        {set->has_references, "classes", set->references.classes_in_use, true},
-        {set->point_count, "operating_points", set->point_count, true},
-        {swept && c->thresholds, "thresholds", c->thresholds, true},
-        {swept && !c->thresholds, "all_thresholds", 1, true},
-        {events, "collar_seconds", c->collar.seconds, false},
-        {events, "collar_share", c->collar.share, false},
-        {events, "segment_seconds", c->segment_seconds, false},
-        {events, "intersection_share", c->intersection_share, false},
-        {evidence->tags, "tag_threshold", c->tag_threshold, false},
-        {bootstrap.resamples, "resamples", bootstrap.resamples, true},
-        {bootstrap.resamples, "confidence", bootstrap.confidence, false},
+        {"clips", set->clips.count, .is_count = true, .applies = true},
+        {"missing_clips", set->missing, .is_count = true, .applies = set->missing},
+        {"tagged_clips", evidence->tagged_clips, .is_count = true, .applies = evidence->tags},
+        {"hours", set->references.seconds / 3600, .applies = set->references.seconds > 0},
+        {"classes", set->references.classes_in_use, .is_count = true,
+         .applies = set->has_references},
+        {"operating_points", set->point_count, .is_count = true, .applies = set->point_count},
+        {"thresholds", c->thresholds, .is_count = true, .applies = swept && c->thresholds},
+        {"all_thresholds", 1, .is_count = true, .applies = swept && !c->thresholds},
+        {"collar_seconds", c->collar.seconds, .applies = events},
+        {"collar_share", c->collar.share, .applies = events},
+        {"segment_seconds", c->segment_seconds, .applies = events},
+        {"intersection_share", c->intersection_share, .applies = events},
+        {"tag_threshold", c->tag_threshold, .applies = evidence->tags},
+        {"resamples", bootstrap.resamples, .is_count = true, .applies = bootstrap.resamples},
+        {"confidence", bootstrap.confidence, .applies = bootstrap.resamples},
     };
     bool ok = add_facts(summary, "", facts, COUNT_OF(facts), err);
     for (int i = 0; ok && evidence->rocs && i < c->psds_count; i++)

@@ -17,13 +17,13 @@ typedef struct {
 } Edges;
 
 static bool add_edges(Edges *edges, Spans spans, double seconds, int side, Error *err) {
-    if (!RESERVE(edges->items, edges->capacity, edges->count + 2 * (size_t)spans.count, err))
-        return false;
     double reach = 0;
     for (int i = 0; i < spans.count; i++) {
         double start = MAX(reach, floor(spans.items[i].onset / seconds));
         double stop = ceil(spans.items[i].offset / seconds);
         if (stop > start) {
+            if (!RESERVE(edges->items, edges->capacity, edges->count + 2, err))
+                return false;
             edges->items[edges->count++] = (Edge){start, side, 1};
             edges->items[edges->count++] = (Edge){stop, side, -1};
             reach = stop;
