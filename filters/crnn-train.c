@@ -62,7 +62,7 @@ int main(int argc, char **argv) {
     recipe_options(&recipe, end);
 
     Command command = {
-        "crnn-train", "[-s STRONG] [-w WEAK] [-c RECIPE] [option ...] -o MODEL [file ...]",
+        "crnn-train", "[-s STRONG] [-w WEAK] [-c RECIPE] [options] -o MODEL [STREAM...]",
         "Trains a sound event detector on log-mel streams and labels.", .options = options};
     int status = command_parse(&command, argc, argv, stdout)
                      ? train(&command, &recipes, &job, &recipe)
