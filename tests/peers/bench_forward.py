@@ -7,7 +7,7 @@ from pathlib import Path
 
 import harness
 from runtimes import RUNTIMES
-from subjects import Subject
+from subjects import Subject, without_clips
 
 STRONGEST = ["ONNX Runtime fp32", "OpenVINO fp32", "OpenVINO int8"]  # for the lesser rows
 # ONNX Runtime has no such switch.
@@ -16,7 +16,7 @@ AVX2 = {"SEDPIPE_KERNEL": "avx2", "OPENBLAS_CORETYPE": "Haswell", "ONEDNN_MAX_CP
 
 def worth_a_line(precision: str, peer: str) -> bool:
     """fp32 is compared with its like; reduced precision with everything."""
-    return precision == "fast" or peer.endswith("fp32")
+    return precision.startswith("fast") or peer.endswith("fp32")
 
 
 def peer_setup(
@@ -44,9 +44,13 @@ def compare(
             continue
         features = subject.features(count, seconds)
         subject.exported()
-        command = f"crnn-fwd {subject.options()} -j {cores} {features} --precision"
-        precisions = ["fp32"] if environment else ["fp32", "fast"]
-        ours = {p: harness.Command(f"{command} {p}", environment=environment) for p in precisions}
+        ours = {}
+        for precision in ["fp32"] if environment else ["fp32", "fast"]:
+            command = f"crnn-fwd {subject.options()} -j {cores} --precision {precision}"
+            ours[precision] = harness.Command(f"{command} {features}", environment=environment)
+            if count == 1 and not seconds:
+                idle = f"{command} {without_clips(features)}"
+                ours[f"{precision} less start-up"] = harness.Command(ours[precision].text, idle)
         setups = {p: partial(peer_setup, p, subject, features, cores, environment) for p in peers}
         bench.compare(name, cores, ours, setups, per=count, seconds=2, shown=worth_a_line)
 

@@ -4,6 +4,7 @@ A runtime is a function from (files, cores, whether there are many batches) to a
 With many, each core works on a batch of its own; with one, the cores share it.
 """
 
+import ctypes
 import os
 import sys
 from collections.abc import Callable
@@ -135,6 +136,10 @@ def pytorch_bf16(files: Path, cores: int, many: bool) -> Network:
     import numpy
     import torch
 
+    # By default glibc hands each large tensor back to the kernel, to be faulted in again.
+    trim_threshold, mmap_max = -1, -4
+    ctypes.CDLL(None).mallopt(trim_threshold, 1 << 30)
+    ctypes.CDLL(None).mallopt(mmap_max, 0)
     torch.set_num_threads(1 if many else cores)
     module = detector(list(map(Path, (files / "models").read_text().splitlines())))
     module = module.to(torch.bfloat16, memory_format=torch.channels_last)

@@ -81,3 +81,9 @@ def clips(stream: Path) -> list[runtimes.Array]:
                 found.append(np.frombuffer(b"".join(blocks), "<f4").reshape(-1, width))
                 blocks.clear()
     return found
+
+
+def without_clips(stream: Path) -> Path:
+    with stream.open("rb") as file:
+        header, *_, end = map(msgpack.packb, msgpack.Unpacker(file))
+    return harness.generated(f"none-of-{stream.name}", lambda path: path.write_bytes(header + end))
