@@ -18,12 +18,13 @@ bool bytes_open(Bytes *self, const char *path, Error *err) {
     struct stat status;
     *self = (Bytes){.size = -1};
     self->fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
-    if (self->fd < 0 || fstat(self->fd, &status))
+    if (self->fd < 0)
         return FAIL(err, "%s", strerror(errno));
-    if (S_ISREG(status.st_mode)) {
+    if (fstat(self->fd, &status) == 0 && S_ISREG(status.st_mode)) {
         self->origin = lseek(self->fd, 0, SEEK_CUR);
         self->size = MAX(status.st_size - self->origin, 0);
     } else if (isatty(self->fd)) {
+        close(self->fd);
         return FAIL(err, "is a terminal; name audio files or pipe audio in");
     } else {
         pipe_enlarge(self->fd);

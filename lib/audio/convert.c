@@ -124,17 +124,14 @@ static bool convert_input(Conversion *self, int index, Error *err) {
     Record start = {.type = RECORD_CLIP_START, .clip.name = *path + self->inputs->name_offset};
     Error failure;
     Bytes bytes;
-    Decoder *decoder = NULL;
-    if (!bytes_open(&bytes, *path, &failure)) {
-        bytes_close(&bytes);
-    } else if (is_stream(&bytes) && decoding->raw == RAW_NONE) { // waits for the first byte
+    bool opened = bytes_open(&bytes, *path, &failure);
+    if (opened && is_stream(&bytes) && decoding->raw == RAW_NONE) { // waits for the first byte
         StreamReader *reader = open_stream(path, &bytes, &failure);
         bool ok = reader ? convert_stream(self, reader, err) : skip_input(self, &failure, err);
         stream_close(reader);
         return ok;
-    } else {
-        decoder = decoder_open(&bytes, decoding, &failure);
     }
+    Decoder *decoder = opened ? decoder_open(&bytes, decoding, &failure) : NULL;
     bool usable = decoder && set_start_time(self->settings, &start.clip, &failure);
     if (usable && start_output(self, NULL, err))
         return extractor_decode(self->extractor, &start, decoder, shown,
