@@ -9,6 +9,7 @@
 #include "kernel/variant.h"
 #include "labels/match.h"
 #include "mix/series.h"
+#include "stream/writer.h"
 
 static MixSettings mix = MIX_DEFAULTS;
 static Series series = {.domain = DOMAIN_SYNTHETIC, .fd = STDOUT_FILENO};
@@ -121,5 +122,5 @@ int main(int argc, char **argv) {
               find_class(&bank, beeps, &mix.alarm_class, &err) &&
               series_write(&series, &bank, &mix, &err);
     bank_free(&bank);
-    return ok ? EXIT_SUCCESS : report_failure(&err);
+    return ok || stream_outlasted_reader() ? EXIT_SUCCESS : report_failure(&err);
 }

@@ -61,7 +61,7 @@ static bool write_clip(const Run *run, const Job *job, Error *err) {
     const Scene *scene = &job->scene;
     Record start = {.type = RECORD_CLIP_START,
                     .clip = {.name = job->name,
-                             .has_index = true,
+                             .has_index = run->series->count == 0,
                              .index = scene->index,
                              .has_events = true,
                              .events = scene->events,

@@ -1,6 +1,8 @@
 #include "stream/writer.h"
 
 #include <errno.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -12,9 +14,15 @@ enum { BLOCK_FLOATS = 1 << 16 }; // at least MAX_WIDTH
 
 struct StreamWriter {
     int fd, width;
-    bool live;
+    bool live, may_be_endless, endless;
     Packer pending;
 };
+
+static atomic_bool outlasted;
+
+bool stream_outlasted_reader(void) {
+    return outlasted;
+}
 
 // Sends what is pending and then `payload`, which is not copied on the way.
 static bool flush(StreamWriter *writer, const void *payload, size_t size, Error *err) {
@@ -24,6 +32,8 @@ static bool flush(StreamWriter *writer, const void *payload, size_t size, Error 
     writer->pending.size = 0;
     while (parts[0].iov_len + parts[1].iov_len) {
         ssize_t sent = writev(writer->fd, parts, COUNT_OF(parts));
+        if (sent < 0 && errno == EPIPE && writer->endless)
+            outlasted = true;
         if (sent < 0 && errno != EINTR)
             return FAIL_ERRNO(err, writer->fd == STDOUT_FILENO ? "stdout" : "output");
         for (struct iovec *part = parts; sent > 0 && part < parts + COUNT_OF(parts); part++) {
@@ -46,6 +56,7 @@ StreamWriter *stream_create(int fd, const Header *header, Error *err) {
     if (!writer)
         return NULL;
     *writer = (StreamWriter){.fd = fd, .width = header->width, .live = header->live};
+    writer->may_be_endless = header->kind == KIND_AUDIO || header->kind == KIND_LOGMEL;
     pipe_enlarge(fd);
     packer_init(&writer->pending);
     header_pack(&writer->pending, header);
@@ -70,6 +81,8 @@ static bool write_blocks(StreamWriter *writer, const Record *record, Error *err)
 bool stream_write(StreamWriter *writer, const Record *record, Error *err) {
     if (record->type == RECORD_FRAMES)
         return write_blocks(writer, record, err);
+    if (record->type == RECORD_CLIP_START && record->clip.has_index && writer->may_be_endless)
+        writer->endless = signal(SIGPIPE, SIG_IGN) != SIG_ERR;
     record_pack(&writer->pending, record, writer->width);
     bool frames_follow = record->type == RECORD_CLIP_START || record->type == RECORD_TAGS;
     return (frames_follow && !writer->live) || flush(writer, NULL, 0, err);

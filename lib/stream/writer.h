@@ -13,5 +13,8 @@ StreamWriter *stream_create(int fd, const Header *header, Error *err);
 // Any number of frames may be given at once. RECORD_END completes the stream.
 bool stream_write(StreamWriter *writer, const Record *record, Error *err);
 bool stream_write_frames(StreamWriter *writer, const float *values, int frame_count, Error *err);
+// An endless source's audio or features end only when their reader leaves. Writing then fails
+// without SIGPIPE, and this says that the failure is no fault.
+bool stream_outlasted_reader(void);
 // Without a RECORD_END before it, the next stage sees a cut stream.
 void stream_writer_free(StreamWriter *writer);
