@@ -101,7 +101,7 @@ static int convert(const Inputs *inputs) {
             interrupt_defer();
     }
     if (!convert_to_logmel(inputs, &settings, STDOUT_FILENO, &failed, &err))
-        return stream_outlasted_reader() ? EXIT_SUCCESS : report_failure(&err);
+        return stream_outlasted_reader() ? 0 : report_failure(&err);
     return failed != 0;
 }
 
