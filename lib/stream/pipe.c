@@ -23,6 +23,10 @@ void pipe_enlarge(int fd) {
 #endif
 }
 
+void pipe_end_quietly(void) {
+    signal(SIGPIPE, SIG_DFL);
+}
+
 static void note_interrupt(int signal_number) {
     (void)signal_number;
     interrupted = true;

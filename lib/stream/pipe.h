@@ -5,6 +5,9 @@
 
 // Lets a writer run further ahead of its reader. It does nothing where that is not possible.
 void pipe_enlarge(int fd);
+// Makes a write to a closed pipe end this process without a word, even if its parent ignores
+// SIGPIPE.
+void pipe_end_quietly(void);
 
 // Ctrl-C reaches all stages of a pipeline at once. In a live one the source should end its stream,
 // and the others should work on until that end arrives. So SIGINT is only noted from here on.

@@ -67,6 +67,7 @@ bool source_open(Source *source, const char *path, Error *err) {
         return FAIL(err, "a terminal, not a stream: name a file, or pipe a stream in");
     source->is_file = S_ISREG(info.st_mode);
     pipe_enlarge(source->fd);
+    pipe_end_quietly();
     ssize_t got = fill(source, err);
     if (got == 0)
         return FAIL(err, source->is_file ? "empty, not a sedpipe stream"

@@ -10,8 +10,6 @@
 #include "stream/codec.h"
 #include "stream/pipe.h"
 
-enum { BLOCK_FLOATS = 1 << 16 }; // at least MAX_WIDTH
-
 struct StreamWriter {
     int fd, width;
     bool live, may_be_endless, endless;
@@ -58,6 +56,7 @@ StreamWriter *stream_create(int fd, const Header *header, Error *err) {
     *writer = (StreamWriter){.fd = fd, .width = header->width, .live = header->live};
     writer->may_be_endless = header->kind == KIND_AUDIO || header->kind == KIND_LOGMEL;
     pipe_enlarge(fd);
+    pipe_end_quietly();
     packer_init(&writer->pending);
     header_pack(&writer->pending, header);
     if (flush(writer, NULL, 0, err))

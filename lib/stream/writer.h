@@ -4,6 +4,8 @@
 
 #include "stream/record.h"
 
+enum { BLOCK_FLOATS = MAX_WIDTH }; // the most in one frames record
+
 typedef struct StreamWriter StreamWriter;
 
 // Refuses a terminal with a hint. stream_create does too; this is for before any work is done.

@@ -1,0 +1,29 @@
+// A command-line setting that is one number for all classes ("0.5"), one for each in their order
+// ("0.5,0.3,..."), or has numbers by name ("0.5,Dog=0.3").
+#pragma once
+
+#include <stddef.h>
+
+#include "base/names.h"
+#include "base/options.h"
+#include "stream/profile.h"
+
+// A table of them ends with {0}.
+typedef struct {
+    const char *name;
+    size_t offset; // of a double in ClassSettings
+    double min, max;
+    void (*imply)(ClassSettings *settings); // what else changes with it; may be NULL
+    TextList given;
+} ClassOption;
+
+#define CLASS_OPTION(name, member, min, max, imply)                                                \
+    {                                                                                              \
+        name, offsetof(ClassSettings, member), min, max, imply, {                                  \
+            {0}, 0                                                                                 \
+        }                                                                                          \
+    }
+
+// With NULL `classes` it only checks the numbers, which needs no input yet.
+bool class_options_apply(const ClassOption *options, const Names *classes, ClassSettings *settings,
+                         Error *err);
