@@ -69,6 +69,7 @@ plan() {
     local records shard record bytes=0 file
     local -A state=()
     mkdir -p "$work"
+    rm -f "$work"/new-* # from a run that was killed
     fix_settings
     list_recordings >"$new.records"
     mapfile -d '' records <"$new.records"
@@ -120,6 +121,11 @@ events() {
         posterior-smooth $SMOOTH_OPTIONS | thresh-events $EVENT_OPTIONS -f tsv
 }
 
+# Quotes a field as thresh-events does.
+field() {
+    if [[ $1 == *[$'\t\r\n"']* ]]; then echo "\"${1//\"/\"\"}\""; else printf '%s\n' "$1"; fi
+}
+
 # Leaves in `good` the records that can be read whole, and prints the others with their causes.
 sift() {
     local record name cause status
@@ -133,8 +139,7 @@ sift() {
             continue
         fi
         cause=${cause#wav2mel: } cause=${cause#"$name": }
-        name=${name//\\/\\\\} name=${name//$'\t'/\\t}
-        printf '%s\t%s\n' "${name//$'\n'/\\n}" "${cause//$'\n'/; }"
+        printf '%s\t%s\n' "$(field "$name")" "$(field "${cause//$'\n'/; }")"
     done
 }
 
@@ -147,12 +152,21 @@ run() {
         ((${#good[@]} == 0)) || events "${good[@]}" >"$new"
     fi
     if ((${#good[@]})); then
-        printf '%s\0' "${good[@]}" >"$new.done"
-        sync "$new" "$new.done"
+        printf '%s\0' "${good[@]}" >"$new.records"
+        sync "$new" "$new.records"
         mv "$new" "$stem.events"
-        mv "$new.done" "$stem.done"
+        mv "$new.records" "$stem.done"
     fi
     rm "$stem.todo"
+}
+
+# Puts each row on one line, with NUL for the line breaks in its quoted fields.
+one_line_per_row() {
+    sed -E '/"/{:more; /^([^"]*"[^"]*")*[^"]*$/!{N; s/\n/\x00/; b more}}'
+}
+
+sort_rows() {
+    one_line_per_row | sort -s -t $'\t' -k 1,1 | tr '\0' '\n'
 }
 
 # Moves $new to OUT/$1, unless that has the same bytes.
@@ -164,15 +178,14 @@ merge() {
     local finished=("$work"/*.done) failed
     [[ -z $(pending) ]] || die 'some shards did not finish; run it again'
     echo $'filename\tcause' >"$new"
-    find "$work" \( -name '*.failed' -o -name unlisted \) -exec cat {} + | sort >>"$new"
+    find "$work" \( -name '*.failed' -o -name unlisted \) -exec cat {} + | sort_rows >>"$new"
     publish failed.tsv
     if ((${#finished[@]})); then
         head -n 1 "${finished[0]%.done}.events" >"$new"
-        printf '%s\0' "${finished[@]/%.done/.events}" | xargs -0 tail -q -n +2 |
-            sort -s -t $'\t' -k 1,1 >>"$new"
+        printf '%s\0' "${finished[@]/%.done/.events}" | xargs -0 tail -q -n +2 | sort_rows >>"$new"
         publish events.tsv
     fi
-    failed=$(($(wc -l <"$out/failed.tsv") - 1))
+    failed=$(one_line_per_row <"$out/failed.tsv" | tail -n +2 | wc -l)
     sed '1d; s/^/detect: /; s/\t/: /; 21q' "$out/failed.tsv" >&2
     ((failed == 0)) || die "$failed left out of the events, and listed in $OUT/failed.tsv"
 }

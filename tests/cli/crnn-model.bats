@@ -92,3 +92,13 @@ edited() {
     refuses 2 'info does not take --prefix' crnn-model info --prefix x m.bin
     refuses 2 'name 2 is empty or repeated' crnn-model new --classes a,a m.bin
 }
+
+# The file is never to be made anew. It has each kind of layer; the scores are PyTorch's.
+@test "a model of format version 1 still gives its scores" {
+    local model=$BATS_TEST_DIRNAME/data/version1.bin
+    printf '%s\t%s\t%s\t%s\t%s\t%s\t%s\n' filename onset offset 0 1 2 3 a 0.000 0.016 -20 3 10 -5 \
+        a 0.016 0.032 0 7 -30 2 a 0.032 0.048 15 -9 4 1 a 0.048 0.064 6 6 -12 25 >features.tsv
+    txt2frames -m "$model" features.tsv | crnn-fwd -m "$model" | frames2txt |
+        awk 'NR > 1 { printf "%.3f %.3f %.3f ", $4, $5, $6 }' >scores
+    [[ $(<scores) == '0.441 0.626 0.447 0.398 0.516 0.380 ' ]]
+}

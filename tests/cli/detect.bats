@@ -16,11 +16,13 @@ END
 }
 
 @test "it gives the pipeline's events, whatever the names" {
-    recordings 'a b.wav' 'sub dir/$(x);%#.WAV' "it's.wav" $'tab\t.wav' $'two\nlines.wav' -.wav é.wav
+    recordings 'a b.wav' 'sub dir/$(x);%#.WAV' "it's.wav" $'tab\t.wav' $'two\nlines.wav' -.wav \
+        'é"q.wav' z.wav
     echo notes | tee in/notes.txt >in/._a.wav
     OUT='$(out) put' detect -j3
     diff <(direct | sort) <(sort '$(out) put/events.tsv')
-    [[ $(wc -l <'$(out) put/events.tsv') == 8 && $(wc -l <'$(out) put/failed.tsv') == 1 ]]
+    [[ $(grep -c 'sound$' '$(out) put/events.tsv') == 8 ]]
+    grep -A 1 '^"two$' '$(out) put/events.tsv' | grep -q '^lines.wav"'
 }
 
 @test "bad files are listed and left out, and are tried again" {

@@ -38,7 +38,7 @@ works_from() {
     mv zero.bin "$1/share/sedpipe/models"
     make -s -f "$1/share/sedpipe/Makefile" detect IN=in OUT=out MODEL=zero.bin EVENT_OPTIONS='-t 0.4'
     direct | cmp - out/events.tsv
-    make -f "$1/share/sedpipe/Makefile" | grep -q '^detect '
+    [[ $(make -f "$1/share/sedpipe/Makefile") == *'detect '* ]]
     [[ $(man -w wav2mel) == "$1"/* ]]
     diff <(cd "$REPO" && find . -path './models/*' -name '*.bin' | sort) \
         <(cd "$1/share/sedpipe" && find . -name '*.bin' ! -name zero.bin | sort)
