@@ -1,7 +1,8 @@
 # The Debian packages that the project needs, and the check that names a missing one.
 # Each library is PKG_CONFIG_MODULE:PACKAGE; libcsv has no module.
 LIBRARY_TABLE := sndfile:libsndfile1-dev soxr:libsoxr-dev kissfft-float:libkissfft-dev \
-	$(MSGPACK):libmsgpack-dev jansson:libjansson-dev libxxhash:libxxhash-dev openblas:libopenblas-dev
+	$(MSGPACK):libmsgpack-dev jansson:libjansson-dev zlib:zlib1g-dev libxxhash:libxxhash-dev \
+	openblas:libopenblas-dev
 LIBRARY_PACKAGES := $(filter %-dev,$(subst :, ,$(LIBRARY_TABLE))) libcsv-dev
 BUILD_PACKAGES := gcc make pkg-config $(LIBRARY_PACKAGES)
 TEST_PACKAGES := libcmocka-dev bats sox libsox-fmt-mp3 ffmpeg librsvg2-bin mandoc man-db \
