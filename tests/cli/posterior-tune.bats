@@ -40,3 +40,17 @@ setting() {
     refuses 1 "frames are not all" posterior-tune -r truth.tsv -o table.tsv scores
     [[ $(<table.tsv) == old ]]
 }
+
+@test "the filters, and a model that stores the table, reach the scores that it reports" {
+    tiny_bank
+    soundscape-mix -n 12 --duration 3 --strong truth.tsv bank | wav2mel >scenes.mel
+    crnn-train --architecture tiny --steps 20 --batch 4,0,0 -o model.bin scenes.mel
+    crnn-fwd -m model.bin scenes.mel >scenes.post
+    for method in none median boxes whole; do
+        posterior-tune --method $method --metric segment_f1 --refine -o table.tsv scenes.post 2>notes
+        crnn-model store --default -o tuned.bin model.bin tuned table.tsv
+        crnn-fwd -m tuned.bin scenes.mel | posterior-smooth | tee smooth.post | thresh-events >events.tsv
+        grep "psds2 $(psds-score smooth.post | figure psds2)," notes
+        grep "segment_f1 $(psds-score -r truth.tsv events.tsv | figure segment_f1)$" notes
+    done
+}

@@ -42,6 +42,10 @@ desed() {
     near "$(figure psds1 <raw.txt)" 0.157793 0.001
     near "$(figure psds2 <raw.txt)" 0.222495 0.001
     near "$(figure collar_f1 <raw.txt)" 0.336585 0.001
+    posterior-smooth dev.post | psds-score -r "$SEDPIPE_SHARED/corpus/dev/strong.tsv" >median.txt
+    near "$(figure psds1 <median.txt)" 0.223255 0.001
+    near "$(figure psds2 <median.txt)" 0.290193 0.001
+    near "$(figure collar_f1 <median.txt)" 0.362991 0.001
 }
 
 @test "a case small enough to count" {
@@ -157,4 +161,14 @@ END
     grep -qF '"<b>&\"x": {' scores.json
     grep -qF '"psds1": 1.0' scores.json
     grep -qF '&lt;b&gt;&amp;' roc.svg
+}
+
+@test "a stream whose inputs failed is scored with status 1, and a cut one is refused" {
+    crnn-model new -a tiny --classes Dog model.bin
+    sox -n -r 16000 a.wav synth 1 sine 440
+    events "a.wav 0 1 Dog" >truth.tsv
+    { wav2mel a.wav absent.wav | crnn-fwd -m model.bin >some.post; } || true
+    run -1 psds-score -r truth.tsv some.post
+    [[ $output == *failed* && $(figure clips <<<"$output") == 1 ]]
+    refuses 1 stdin psds-score -r truth.tsv < <(head -c -20 some.post)
 }

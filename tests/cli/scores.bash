@@ -1,4 +1,4 @@
-# Small inputs for the tests of psds-score and posterior-tune.
+# Small inputs for the tests of scoring, tuning and the experiments.
 
 # rows "A B C" ...: a line of tab-separated fields for each argument.
 rows() {
@@ -40,4 +40,11 @@ noisy_scores() {
             print "c" clip ".wav", clip * 0.064, (clip + 40) * 0.064, "Dog" >>"truth.tsv"
         }
     }'
+}
+
+tiny_bank() {
+    mkdir -p bank/foreground/{Beep,Hiss} bank/background/hum
+    sox -R -n -r 16000 bank/foreground/Beep/a.wav synth 0.6 sine 900 gain -6
+    sox -R -n -r 16000 bank/foreground/Hiss/a.wav synth 0.6 whitenoise gain -6
+    sox -R -n -r 16000 bank/background/hum/a.wav synth 3 brownnoise gain -20
 }

@@ -1,0 +1,108 @@
+# Sets of clips. For each front end, a set has SET.list and SET.mel; labels/SET.tsv has its labels.
+#   synthetic, weak, unlabelled, real   to train on; real strong clips are optional
+#   tune                                to select models and tune their post-processing
+#   test, eval                          to report on; eval is optional
+SETS_SH := bash $(ROOT)/pipelines/sets.sh
+LABELS := $(WORK)/labels
+FEATURES := $(WORK)/features
+
+# $(call clips,PRESET,SET,FOLDER,INPUTS,FILTER). A mixed folder changes with its inputs.
+clips = $(call step,$(FEATURES)/$(1)/$(2).list,$(4),$(if $(filter $(WORK)/scenes/%,$(4)),,$(call \
+	watch,$(call quote,$(3)))) $(SETS_SH) list $(call quote,$(3)) $(5))$(call \
+	step,$(FEATURES)/$(1)/$(2).mel,$(FEATURES)/$(1)/$(2).list,wav2mel -p $(1) --list $(FEATURES)/$(1)/$(2).list)
+clips_for_both = $(foreach preset,dcase dacrnn,$(call clips,$(preset),$(1),$(2),$(3),$(4)))
+labels = $(call step,$(LABELS)/$(1).tsv,,$(call watch,$(call quote,$(2))) cat $(call quote,$(2)))
+
+ifneq ($(value DESED),)
+desed := $(value DESED)
+ifeq ($(call exists,$(desed)/metadata),)
+$(error $(desed): no folder "metadata" there, as DESED has)
+endif
+
+# Of a folder and its 16 kHz twin, the one that suits the front end, else the one that is there.
+twin_dcase = $(1)$(if $(call exists,$(1)_16k),_16k)
+twin_dacrnn = $(1)$(if $(call exists,$(1)),,$(if $(call exists,$(1)_16k),_16k))
+# $(call desed_set,PRESET,SET,FOLDER,OTHER SETS): without the clips that those others have too.
+desed_set = $(call clips,$(1),$(2),$(call twin_$(1),$(3)),$(4:%=$(FEATURES)/$(1)/%.list),$(if \
+	$(4),| $(SETS_SH) without $(4:%=$(FEATURES)/$(1)/%.list)))
+desed_has = $(and $(call exists,$(call twin_dcase,$(1))),$(call exists,$(2)))
+
+eval_audio := $(or $(value EVAL),$(desed)/audio/eval/public)
+eval_labels := $(or $(value EVAL_LABELS),$(desed)/metadata/eval/public.tsv)
+HAS_EVAL := $(or $(value EVAL),$(call desed_has,$(eval_audio),$(eval_labels)))
+REAL_dacrnn := $(if $(call desed_has,$(desed)/audio/train/strong_label_real,$(desed)/metadata/train/audioset_strong.tsv),real)
+
+$(foreach preset,dcase dacrnn, \
+	$(call desed_set,$(preset),synthetic,$(desed)/audio/train/synthetic21_train/soundscapes) \
+	$(call desed_set,$(preset),weak,$(desed)/audio/train/weak,$(REAL_$(preset))) \
+	$(call desed_set,$(preset),unlabelled,$(desed)/audio/train/unlabel_in_domain,$(REAL_$(preset)) weak) \
+	$(call desed_set,$(preset),tune,$(desed)/audio/validation/synthetic21_validation/soundscapes) \
+	$(call desed_set,$(preset),test,$(desed)/audio/validation/validation))
+$(call desed_set,dacrnn,real,$(desed)/audio/train/strong_label_real)
+$(call desed_set,dacrnn,eval,$(eval_audio))
+$(call labels,synthetic,$(desed)/metadata/train/synthetic21_train/soundscapes.tsv)
+$(call labels,weak,$(desed)/metadata/train/weak.tsv)
+$(call labels,real,$(desed)/metadata/train/audioset_strong.tsv)
+$(call labels,tune,$(desed)/metadata/validation/synthetic21_validation/soundscapes.tsv)
+$(call labels,test,$(desed)/metadata/validation/validation.tsv)
+$(call labels,eval,$(eval_labels))
+STRONG_dacrnn := synthetic
+
+else
+bank := $(value BANK)
+dev := $(value DEV)
+ifeq ($(call exists,$(bank)/foreground),)
+$(error $(bank): no folder "foreground" there, as a bank has)
+endif
+SCENES ?= 4000
+TEST_SCENES ?= 400
+bank_watch := $(call watch,$(call quote,$(bank)))
+
+# $(call mix,NAME,PRESETS,SET,TABLE,OPTIONS): scenes/NAME as SET, with its TABLE as labels/NAME.tsv.
+mix = $(call step,$(WORK)/scenes/$(1).tsv,,$(bank_watch) rm -rf $(WORK)/scenes/$(1); \
+	soundscape-mix $(value MIX_OPTIONS) $(5) -o $(WORK)/scenes/$(1) $(call quote,$(bank)); \
+	cat $(WORK)/scenes/$(1)/$(4).tsv) \
+	$(call step,$(LABELS)/$(1).tsv,$(WORK)/scenes/$(1).tsv,cat $(WORK)/scenes/$(1).tsv) \
+	$(foreach preset,$(2),$(call clips,$(preset),$(3),$(WORK)/scenes/$(1),$(WORK)/scenes/$(1).tsv))
+
+# DACRNN needs two domains: dry scenes are its synthetic one, and scenes in rooms its real one.
+$(call mix,synthetic,dcase,synthetic,strong,--seed 1 -n $(SCENES))
+$(call mix,dry,dacrnn,synthetic,strong,--seed 1 -n $(SCENES) --reverb 0 --microphone 0)
+$(call mix,rooms,dcase dacrnn,unlabelled,weak,--seed 2 -n $(SCENES) --reverb 1)
+STRONG_dacrnn := dry
+
+ifneq ($(call exists,$(bank)/weak.tsv),)
+$(call clips_for_both,weak,$(bank)/recordings)
+$(call labels,weak,$(bank)/weak.tsv)
+else
+$(call mix,weak,dcase dacrnn,weak,weak,--seed 3 -n $(TEST_SCENES) --reverb 1)
+endif
+
+ifneq ($(dev),)
+half_tune := | awk 'NR % 2 == 1'
+half_test := | awk 'NR % 2 == 0'
+$(foreach set,tune test, \
+	$(call clips_for_both,$(set),$(dev)/scenes,,$(half_$(set))) \
+	$(call step,$(LABELS)/$(set).tsv,,$(call watch,$(call quote,$(dev))) \
+		$(SETS_SH) list $(call quote,$(dev)/scenes) $(half_$(set)) | \
+		$(SETS_SH) labels $(call quote,$(dev)/strong.tsv)))
+else
+$(warning without DEV=folder the test scenes are mixed from the training sounds, so scores flatter)
+$(call mix,tune,dcase dacrnn,tune,strong,--seed 4 -n $(TEST_SCENES))
+$(call mix,test,dcase dacrnn,test,strong,--seed 5 -n $(TEST_SCENES))
+endif
+endif
+
+STRONG_dcase := synthetic
+TRAINING_SETS = synthetic weak unlabelled $(REAL_$(1))
+TEST_SETS_dcase := test
+TEST_SETS_dacrnn := test $(if $(HAS_EVAL),eval)
+# $(call labels_of,PRESET,SET)
+labels_of = $(patsubst %,$(LABELS)/%.tsv,$(filter-out unlabelled,$(2:synthetic=$(STRONG_$(1)))))
+
+# How many clips each set has, and how many more its labels name.
+census = $(call step,$(FEATURES)/$(1)/clips.tsv,$(foreach set,$(2),$(FEATURES)/$(1)/$(set).list \
+	$(call labels_of,$(1),$(set))),printf 'set\tclips\tmissing\n' $(foreach set,$(2),; \
+	printf '$(set)\t'; $(SETS_SH) count $(FEATURES)/$(1)/$(set).list $(call labels_of,$(1),$(set))))
+$(foreach preset,dcase dacrnn, \
+	$(call census,$(preset),$(call TRAINING_SETS,$(preset)) tune $(TEST_SETS_$(preset))))

@@ -1,0 +1,32 @@
+# $(call step,FILE,INPUTS,COMMAND) makes FILE from what COMMAND prints, through the launcher.
+# FILE appears whole or not at all, and is made again when an input or the command has changed.
+include $(ROOT)/pipelines/launch.mk
+
+WORK ?= $(BUILD)/experiments
+ifneq ($(words $(WORK)),1)
+$(error WORK must be one folder with no blank in its name)
+endif
+
+.PHONY: changed
+command_record = $(dir $(1)).$(notdir $(1)).command
+differ = $(subst $(1),,$(2))$(subst $(2),,$(1))
+
+define STEP
+$(1).command := $(3)
+$(1): $(2) $(if $(call differ,$(3),$(file <$(call command_record,$(1)))),changed) | $(FILTERS)
+	@mkdir -p $(@D)
+	@echo making $@
+	@$(call launch,{ $($@.command); } >$@.part; mv $@.part $@)
+	@printf '%s\n' $(call quote,$($@.command)) >$(call command_record,$@)
+endef
+step = $(eval $(value STEP))
+
+# Users' paths stay out of Make's syntax: they are only ever words of a command.
+exists = $(shell test -e $(call quote,$(1)) && echo yes)
+# Put before a command, this makes it change with the files at or below the shell words $(1).
+watch = : $(firstword $(shell find -L $(1) -type f -printf '%p %s %T@\n' 2>/dev/null | sort | cksum));
+
+# Prints a table in columns.
+show = awk -F '\t' '{ for (i = 1; i <= NF; i++) { cell[NR, i] = $$i; if (length($$i) > width[i]) width[i] = length($$i) } } \
+	END { for (row = 1; row <= NR; row++) for (i = 1; i <= NF; i++) \
+	printf "%-" (i < NF ? width[i] + 2 "s" : "1s\n"), cell[row, i] }' $(1); echo "($(1))"

@@ -1,0 +1,81 @@
+load common
+load scores
+
+# A bank of two classes, and from it a tiny data set in DESED's layout, with one clip missing.
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    tiny_bank
+    local root="it's DESED" seed=0
+    while read -r audio table labels; do
+        mkdir -p "$root/audio/$audio" "$root/metadata/$(dirname "$labels")"
+        soundscape-mix -n 4 --seed $((++seed)) --duration 2 --empty 0 --events 2 -o "$root/audio/$audio" bank
+        mv "$root/audio/$audio/$table.tsv" "$root/metadata/$labels"
+    done <<'END'
+train/synthetic21_train/soundscapes strong train/synthetic21_train/soundscapes.tsv
+train/weak_16k weak train/weak.tsv
+train/unlabel_in_domain durations train/unlabel_in_domain.tsv
+train/strong_label_real strong train/audioset_strong.tsv
+validation/synthetic21_validation/soundscapes strong validation/synthetic21_validation/soundscapes.tsv
+validation/validation strong validation/validation.tsv
+eval/public strong eval/public.tsv
+END
+    printf 'gone.wav\t0\t1\tBeep\n' >>"$root/metadata/validation/validation.tsv"
+}
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    cp -r "$BATS_FILE_TMPDIR"/{bank,"it's DESED"} .
+}
+
+# The installed Makefile's way: the filters are there, and nothing is built.
+pipeline() {
+    MAKEFLAGS='' make -s -j2 -f "$REPO/pipelines/installed.make" ROOT="$REPO" \
+        BIN="$(dirname "$(command -v wav2mel)")" WORK=work STEPS=2 BATCH=1,1,1 SEEDS="1 2" RESAMPLES=20 \
+        TRAIN_OPTIONS="--architecture tiny --window 2 --validations 1 --hold-out 0" "$@"
+}
+
+@test "the MPR experiment goes from DESED's layout to its table and figures" {
+    local data=("DESED=it's DESED" "SYSTEMS=bce tbfl-mpr")
+    pipeline experiment "${data[@]}" >out
+    grep -qE '^test +4 +1$' out
+    [[ $(cut -f 1,2 work/mpr/table.tsv | xargs) == "system runs bce 2 tbfl-mpr 2" ]]
+    head -1 work/mpr/table.tsv | grep -q 'collar_isolated_f1_sd.*psds2_sd$'
+    grep -q '^tbfl-mpr/2' work/mpr/differences.tsv
+    for figure in 1 2 3; do grep -q tbfl-mpr work/mpr/figure$figure.svg; done
+
+    pipeline experiment "${data[@]}" >out
+    run ! grep making out
+    printf 'other.wav\t0\t1\tBeep\n' >>"it's DESED/metadata/validation/validation.tsv"
+    pipeline experiment "${data[@]}" >out
+    grep -q 'making work/mpr/table.tsv' out
+    run ! grep -E 'making.*(model.bin|mel|post)$' out
+}
+
+@test "the DACRNN experiment uses the real strong clips and the evaluation set" {
+    pipeline experiment-dacrnn experiment-ablation "DESED=it's DESED" SEEDS=1 >out
+    grep -qE '^real +4 +0$' out
+    grep -q $'^single/eval\tHiss' work/dacrnn/table1.tsv
+    [[ $(cut -f 1 work/dacrnn/table2.tsv | xargs) == "system single/test single/eval ensemble/test ensemble/eval" ]]
+    grep -q -- '--domain-weight 0' work/dacrnn/no-discriminator/1/command.sh
+    grep -q ^no-median/test work/dacrnn/ablation.tsv
+}
+
+@test "training from a bank resumes, starts afresh after a change, and is evaluated" {
+    local data=(BANK=bank SCENES=4 TEST_SCENES=4 "MIX_OPTIONS=--duration 2 --empty 0" RECIPE=bce)
+    pipeline train evaluate "${data[@]}" | grep '^psds1'
+    mv work/train/model.bin whole.bin
+    sed 's/crnn-train/& --stop-after 1/' work/train/command.sh | bash >work/train/model.bin.part
+    cp work/train/checkpoint stale
+    pipeline train "${data[@]}" 2>&1 | grep 'resuming after step 1'
+    cmp whole.bin work/train/model.bin
+    cp stale work/train/checkpoint
+    pipeline train "${data[@]}" SEED=5
+    run ! cmp whole.bin work/train/model.bin
+}
+
+@test "a failed step leaves nothing that looks whole" {
+    echo noise >"it's DESED/audio/train/weak_16k/bad.wav"
+    run ! pipeline train "DESED=it's DESED"
+    [[ $output == *bad.wav* && ! -e work/features/dcase/weak.mel ]]
+    refuses 2 "either DESED=folder or BANK=folder" pipeline experiment
+}
