@@ -116,6 +116,22 @@ bool has_unread_audio(Bytes *bytes, int64_t position) {
            !memmem(rest, DECODER_SLACK, "LYRICSBEGIN", 11);
 }
 
+// A frame's CRC-16 makes it a multiple of x^16 + x^15 + x^2 + 1. Dividing backwards, by the
+// mirrored polynomial, tries every start in one pass.
+bool flac_ends_whole(Bytes *bytes, int64_t origin, int64_t end) {
+    int count = (int)MIN(end - origin, FLAC_TAIL);
+    const uint8_t *tail = bytes_at(bytes, end - count, (size_t)count);
+    unsigned rest = 0;
+    for (int i = count - 1; tail && i >= 0; i--) {
+        rest ^= tail[i];
+        for (int bit = 0; bit < 8; bit++)
+            rest = rest >> 1 ^ (rest & 1 ? 0xc002 : 0);
+        if (!rest && tail[i] == 0xff && (tail[i + 1] & 0xfe) == 0xf8)
+            return true;
+    }
+    return false;
+}
+
 // The page's length in bytes, or 0 if it is not there whole.
 static int64_t ogg_page(Bytes *bytes, int64_t position, int *flags) {
     enum { HEAD = 27 };

@@ -35,5 +35,9 @@ typedef enum { OGG_LAST, OGG_CHAINED, OGG_CUT, OGG_DAMAGED } OggEnding;
 // Follows the pages of one link of a chain, in a file, to the position where it ends.
 OggEnding ogg_find_end(Bytes *bytes, int64_t origin, int64_t *end);
 
+enum { FLAC_TAIL = 1 << 19 }; // holds any frame that encoders write
+// Whether a frame ends at `end`. The FLAC_TAIL bytes before it must not be released.
+bool flac_ends_whole(Bytes *bytes, int64_t origin, int64_t end);
+
 // Whether more than a decoder's slack and tags is left from `position` on.
 bool has_unread_audio(Bytes *bytes, int64_t position);

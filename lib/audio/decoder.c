@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "stream/pipe.h"
 
-enum { BLOCK_VALUES = 16384, BACKLOG_BYTES = 16384 };
+enum { BLOCK_VALUES = 16384, BACKLOG_BYTES = 16384, MPEG_GRANULE = 576 };
 
 struct Decoder {
     DecodeSettings settings;
@@ -100,6 +100,8 @@ static int count_finite(const float *values, int count, int format) {
 static int read_section(Decoder *self, int wanted) {
     Section *section = &self->section;
     int channels = section->info.channels;
+    if (section->container == CONTAINER_MPEG) // a failure loses all that the read had decoded
+        wanted = MIN(wanted, MPEG_GRANULE);
     int count =
         (int)sf_readf_float(section->file, self->values, MIN(wanted, BLOCK_VALUES / channels));
     make_mono(self->values, count, channels, self->settings.channel);
@@ -114,7 +116,7 @@ static int read_section(Decoder *self, int wanted) {
     else if (interrupt_pending())
         return count;
     else if (sf_error(section->file) && self->section_frames != section_promise(section))
-        error_set(err, "is cut short or damaged (%s)", sf_strerror(section->file));
+        error_set(err, "is cut short or damaged");
     else if (count || section_check_end(section, self->section_frames, err))
         return count;
     self->failed = true;

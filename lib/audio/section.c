@@ -47,7 +47,8 @@ static sf_count_t section_read(void *to, sf_count_t count, void *context) {
         memcpy(to, view, got);
     self->position += (int64_t)got;
     if (self->file)
-        bytes_release(&self->bytes, self->position);
+        bytes_release(&self->bytes,
+                      self->position - (self->container == CONTAINER_FLAC ? FLAC_TAIL : 0));
     return (sf_count_t)got;
 }
 
@@ -178,6 +179,10 @@ bool section_check_end(Section *self, int64_t frames, Error *err) {
     if (frames < promised)
         return FAIL(err, "is cut short or damaged: its header promises %.3f s",
                     (double)promised / self->info.samplerate);
+    // With no length to compare, libFLAC drops a partial last frame in silence.
+    if (self->container == CONTAINER_FLAC && promised < 0 && frames &&
+        !flac_ends_whole(&self->bytes, self->origin, self->position))
+        return FAIL(err, "is cut short");
     switch (self->container) {
     case CONTAINER_WAVE:
         return check_wave_end(self, err);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "audio/fourier.h"
+#include "audio/rader.h"
 #include "base/memory.h"
 #include "kernel/spectral.h"
 
@@ -11,6 +12,7 @@
 struct Spectrum {
     const SpectralKernels *kernels;
     int size, values;
+    Rader *rader; // if set, only `frame` is used beside it
     Fourier *fourier;
     float *frame;           // [values][2]
     float *transformed;     // [SPECTRAL_PAD + values + 1][2]
@@ -19,8 +21,11 @@ struct Spectrum {
 
 static bool plan(Spectrum *self, Error *err) {
     int bins = self->size / 2 + 1;
+    if (!(self->frame = allocate_padded(2 * self->values, err)))
+        return false;
+    if (rader_suits(self->size))
+        return (self->rader = rader_create(self->size, err));
     if (!(self->fourier = fourier_create(self->values, err)) ||
-        !(self->frame = allocate_padded(2 * self->values, err)) ||
         !(self->transformed = allocate_padded(2 * (SPECTRAL_PAD + self->values + 1), err)) ||
         !(self->cosines = allocate_padded(bins, err)) ||
         !(self->sines = allocate_padded(bins, err)))
@@ -48,6 +53,7 @@ Spectrum *spectrum_create(int size, Error *err) {
 void spectrum_free(Spectrum *self) {
     if (!self)
         return;
+    rader_free(self->rader);
     fourier_free(self->fourier);
     free(self->frame);
     free(self->transformed);
@@ -57,11 +63,15 @@ void spectrum_free(Spectrum *self) {
 }
 
 void spectrum_power(Spectrum *self, const float *samples, const float *window, float *power) {
-    if (self->size % 2)
+    if (self->size % 2 && !self->rader)
         for (int i = 0; i < self->size; i++)
             self->frame[2 * i] = samples[i] * window[i];
     else
         self->kernels->multiply(samples, window, self->frame, self->size);
+    if (self->rader) {
+        rader_power(self->rader, self->frame, power);
+        return;
+    }
     float *packed = self->transformed + 2 * SPECTRAL_PAD;
     fourier_forward(self->fourier, self->frame, packed);
     packed[2 * self->values] = packed[0];

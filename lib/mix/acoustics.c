@@ -25,7 +25,7 @@ static void feed_back(float *x, int count, int delay, float gain, float next_gai
 }
 
 static int draw_delay(Random *random, int rate, double low, double high) {
-    return MAX((int)(rate * draw_scale(random, low, high)), 1);
+    return (int)ceil(rate * draw_scale(random, low, high));
 }
 
 // An all-pass filter, which multiplies the echoes.

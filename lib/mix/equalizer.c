@@ -19,11 +19,11 @@ void equalizer_add(Equalizer *self, FilterShape shape, double hz, double q, doub
         q *= root; // so that a cut mirrors a boost
         n1 = gain / q;
     }
-    double scale = 1 / (1 + k / q + k * k);
-    __auto_type section = &self->sections[self->count++];
-    section->b0 = (float)((n2 + n1 * k + n0 * k * k) * scale);
-    section->b1 = (float)(2 * (n0 * k * k - n2) * scale);
-    section->b2 = (float)((n2 - n1 * k + n0 * k * k) * scale);
+    double scale = 1 / (1 + k / q + k * k), b0 = n2 + n1 * k + n0 * k * k;
+    Section *section = &self->sections[self->count++];
+    section->gain = (float)(b0 * scale);
+    section->b1 = (float)(2 * (n0 * k * k - n2) / b0);
+    section->b2 = (float)((n2 - n1 * k + n0 * k * k) / b0);
     section->a1 = (float)(2 * (k * k - 1) * scale);
     section->a2 = (float)((1 - k / q + k * k) * scale);
 }
@@ -50,9 +50,10 @@ typedef float Lanes __attribute__((vector_size(SECTIONS_PER_PASS * sizeof(float)
 static void apply_pass(const Equalizer *self, int first, float *samples, int count) {
     enum { LAG = SECTIONS_PER_PASS - 1 };
     const float bias = 1e-20f; // keeps a decaying state from turning denormal, which is slow
-    Lanes b0 = {1, 1, 1, 1}, b1 = {0}, b2 = {0}, a1 = {0}, a2 = {0};
+    float gain = 1;
+    Lanes b1 = {0}, b2 = {0}, a1 = {0}, a2 = {0};
     for (int lane = 0; lane < SECTIONS_PER_PASS && first + lane < self->count; lane++) {
-        b0[lane] = self->sections[first + lane].b0;
+        gain *= self->sections[first + lane].gain;
         b1[lane] = self->sections[first + lane].b1;
         b2[lane] = self->sections[first + lane].b2;
         a1[lane] = self->sections[first + lane].a1;
@@ -62,11 +63,11 @@ static void apply_pass(const Equalizer *self, int first, float *samples, int cou
     for (int i = 0; i < count + LAG; i++) {
         Lanes in = __builtin_shufflevector(out, out, 0, 0, 1, 2);
         in = __builtin_shufflevector(in, (Lanes){i < count ? samples[i] : 0}, 4, 1, 2, 3);
-        out = b0 * in + state1;
+        out = in + state1;
         state1 = b1 * in + state2 - a1 * out;
         state2 = b2 * in + bias - a2 * out;
         if (i >= LAG)
-            samples[i - LAG] = out[LAG];
+            samples[i - LAG] = gain * out[LAG];
     }
 }
 

@@ -7,11 +7,14 @@ enum { MAX_SECTIONS = 8 };
 
 typedef enum { LOW_PASS, HIGH_PASS, LOW_SHELF, HIGH_SHELF, PEAK } FilterShape;
 
+// gain (1 + b1 / z + b2 / z^2) / (1 + a1 / z + a2 / z^2)
+typedef struct {
+    float gain, b1, b2, a1, a2;
+} Section;
+
 typedef struct {
     int rate, count;
-    struct {
-        float b0, b1, b2, a1, a2;
-    } sections[MAX_SECTIONS];
+    Section sections[MAX_SECTIONS];
 } Equalizer;
 
 // The passes ignore `db`.

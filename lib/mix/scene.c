@@ -114,7 +114,7 @@ static Span draw_steady_span(Composer *self, const Voice *voice) {
     int whole = self->scene->length;
     if (!draw_chance(self->random, self->settings->reshape_share))
         return draw_inner_span(self, voice->length);
-    int length = MIN(samples_in(self, draw_scale(self->random, 1, 9)), whole);
+    int length = samples_in(self, fmin(draw_scale(self->random, 1, 9), self->settings->duration));
     int part = (int)(whole * random_uniform(self->random, 0.1, 0.95));
     switch (draw_int(self->random, 0, 6)) {
     case 0:
@@ -294,10 +294,11 @@ bool compose(Composer *self, Scene *scene, Error *err) {
     self->snr_db = draw_in(self, settings->snr_db);
     self->distance_db = random_uniform(self->random, -14, 4);
 
+    bool empty = draw_chance(self->random, settings->empty_share);
+    bool bare = empty && draw_chance(self->random, 0.3); // nothing but the background
     if (!add_background(self, err) ||
-        (!draw_chance(self->random, settings->empty_share) &&
-         !add_sounds(self, add_event, settings->events, err)) ||
-        !add_sounds(self, add_distractor, settings->distractors, err))
+        (!empty && !add_sounds(self, add_event, settings->events, err)) ||
+        (!bare && !add_sounds(self, add_distractor, settings->distractors, err)))
         return false;
     finish_labels(scene, settings);
     record(self);

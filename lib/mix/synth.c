@@ -151,7 +151,7 @@ static int generate_beeps(float *out, int count, int rate, Random *random) {
     make_wave(&wave, (int)(0.49 * rate / tone.hz), slope, even, 8, random);
     int on = (int)(rate * (tone.kind ? draw_scale(random, 0.4, 3) : draw_scale(random, 0.05, 0.7)));
     int off = (int)(rate * draw_scale(random, 0.04, 0.45));
-    int pause = MAX((int)(rate * random_uniform(random, 0, 0.7)), off);
+    int pause = (int)fmax(rate * random_uniform(random, 0, 0.7), off);
     int group = draw_int(random, 1, 4), end = 0;
     memset(out, 0, (size_t)count * sizeof *out);
     for (int at = 0, beep = 1; at < count; at = end + (beep++ % group ? off : pause)) {
@@ -181,7 +181,8 @@ static int generate_bells(float *out, int count, int rate, Random *random) {
     int period =
         (int)(rate * (clapper ? draw_scale(random, 0.025, 0.08) : draw_scale(random, 0.25, 0.9)));
     int tail = MIN((int)(rate * ring), count / 2);
-    int strikes = MIN((count - tail) / period + 1, clapper ? count : draw_int(random, 1, 6));
+    int most_strikes = clapper ? count : draw_int(random, 1, 6);
+    int strikes = MIN((count - tail) / period + 1, most_strikes);
     int end = MIN((strikes - 1) * period + (int)(rate * ring), count);
     for (int i = 0, strike = 0; i < end; i++) {
         if (strike < strikes && i == strike * period)

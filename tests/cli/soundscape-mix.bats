@@ -1,0 +1,105 @@
+load common
+load audio
+
+make_bank() {
+    mkdir -p bank/foreground/{Beep,'Low drone'} bank/background bank/distractor/knock
+    sox -R -n -r 44100 bank/foreground/Beep/a.wav synth 0.4 sine 2000 pad 0.5 0.5
+    sox -R -n -r 16000 bank/foreground/'Low drone'/a.flac synth 3 sawtooth 200
+    hiss bank/background/a.wav 3
+    hiss bank/distractor/knock/a.wav 0.1
+}
+
+# Neither background nor anything else that would sound outside the labels.
+DRY=(--distractors 0 --snr 100 --peak -6 --clean 0 --reverb 0 --microphone 0 --empty 0)
+
+@test "a scene depends only on the seed and its number" {
+    make_bank
+    soundscape-mix -j 1 -n 12 --duration 4 bank >one
+    soundscape-mix -j 3 -n 12 --duration 4 bank | cmp - one
+    soundscape-mix -n 6 --duration 4 -o all bank
+    soundscape-mix -n 1 --duration 4 --start 5 -o last bank
+    soundscape-mix -n 1 --duration 4 --start 5 --seed 1 -o other bank
+    cmp all/mix-0-000005.wav last/mix-0-000005.wav
+    run -1 cmp -s last/mix-0-000005.wav other/mix-1-000005.wav
+}
+
+@test "files and the stream hold the same scenes, and wav2mel passes the labels on" {
+    make_bank
+    soundscape-mix -n 5 --duration 3 --empty 0 -o out bank
+    soundscape-mix -n 5 --duration 3 --empty 0 -s strong.tsv bank | wav2mel >scenes.mel
+    cmp strong.tsv out/strong.tsv
+    frames2txt scenes.mel | cmp - <(wav2mel out | frames2txt)
+    frames2txt --meta scenes.mel | grep '^#' >meta
+    [[ $(grep -c synthetic meta) == 5 ]]
+    [[ $(grep -o '"label"' meta | wc -l) == $(tail -n +2 strong.tsv | wc -l) ]]
+}
+
+@test "sound and labels agree to the frame" {
+    make_bank
+    soundscape-mix -n 30 --duration 5 --merge-gap 0 --min-label 0 "${DRY[@]}" -s strong.tsv bank |
+        wav2mel --fft 160 --hop 160 --bands 1 --floor-db -20 | frames2txt >frames.tsv
+    awk -F'\t' 'FNR == 1 { next }
+        NR == FNR { n[$1]++; on[$1, n[$1]] = $2; off[$1, n[$1]] = $3; next }
+        {
+            near = inside = 0
+            for (i = 1; i <= n[$1]; i++) {
+                near += $2 > on[$1, i] - 0.006 && $2 < off[$1, i] + 0.006
+                inside += $2 > on[$1, i] + 0.02 && $2 < off[$1, i] - 0.02
+            }
+            if (($4 > -20 && !near) || ($4 == -20 && inside)) { print; bad = 1 }
+            sounding += inside > 0; silent += !near
+        }
+        END { exit bad || sounding < 1000 || silent < 1000 }' strong.tsv frames.tsv
+}
+
+@test "the scorer takes the labels as they are" {
+    make_bank
+    soundscape-mix -n 40 --duration 4 --buzz low_drone --beeps Beep -o out bank
+    psds-score -r out/strong.tsv -d out/durations.tsv out/strong.tsv >scores 2>notes
+    grep -qx $'collar_f1\t1.000000' scores
+    run -1 grep -i merged notes
+    grep -q $'\t\t\t$' out/strong.tsv
+    grep -qE $'\t(Beep,Low drone|Low drone,Beep)$' out/weak.tsv
+}
+
+@test "--snr sets the event's level over the background" {
+    make_bank
+    rm -r bank/foreground/Beep
+    soundscape-mix -n 1 "${DRY[@]}" --snr 20 --noise 0 --events 1 --reshape 0 --eq 0 --seed 3 -o out bank
+    read -r _ onset offset _ < <(tail -n 1 out/strong.tsv)
+    rms() { sox out/*.wav -n trim "$@" stats 2>&1 | awk '/RMS lev/ { print $4 }'; }
+    awk -v event="$(rms "$onset" ="$offset")" -v rest="$(rms 0 ="$onset" ="$offset")" \
+        'BEGIN { exit !(event - rest > 19 && event - rest < 21) }'
+}
+
+@test "--overlap 0 keeps events apart" {
+    make_bank
+    soundscape-mix -n 40 --overlap 0 --events 5 --empty 0 -s strong.tsv bank >/dev/null
+    awk -F'\t' '$1 == clip && $2 < end { exit 1 } { clip = $1; end = $3 }' strong.tsv
+}
+
+@test "the stream is endless by default, and ends quietly with its reader" {
+    make_bank
+    run bash -c 'soundscape-mix bank | head -c 9000000 | wc -c'
+    [[ $output == 9000000 ]]
+}
+
+@test "wav2mel keeps what came of a cut audio stream, and fails" {
+    make_bank
+    soundscape-mix -n 2 bank >scenes
+    refuses 1 'stdin: the stream is cut short' wav2mel < <(head -c 1000000 scenes)
+    (($(frame_count refused.out) > 626))
+    wav2mel scenes >scenes.mel
+    refuses 1 'kind is log-mel, not audio' wav2mel scenes.mel
+}
+
+@test "a bad bank or option is refused, and leaves no labels" {
+    make_bank
+    refuses 2 'give -n' soundscape-mix -o out bank
+    refuses 2 --snr soundscape-mix --snr 9,3 bank
+    refuses 1 'no class "Cat"' soundscape-mix --buzz Cat bank
+    refuses 1 'no audio files in foreground' soundscape-mix bank/background
+    echo 'these are only notes' >bank/foreground/Beep/a.wav
+    refuses 1 'Beep/a.wav: not audio' soundscape-mix -n 20 -o out bank
+    [[ ! -e out/strong.tsv ]]
+}
