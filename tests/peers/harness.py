@@ -88,10 +88,11 @@ class CommandRunner:
         self.command = command
         report = FOLDER / f"memory-{os.getpid()}"
         # A child of Python inherits Python's peak; a child of time(1) does not.
-        shell(command.text, command.environment, under=f"time -f %M -o {shlex.quote(str(report))}")
+        measured = f"time -f %M -o {shlex.quote(str(report))}"
+        self.whole = shell(command.text, command.environment, under=measured)
         self.megabytes = int(report.read_text()) / 1024
         report.unlink()
-        self.whole = self.part = float("inf")
+        self.part = float("inf")
 
     def run(self) -> float:
         command = self.command
