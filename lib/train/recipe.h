@@ -24,7 +24,7 @@ enum { MAX_BATCH = 1024 };
 // settings are choices, so that an option can turn off what a recipe turns on.
 typedef struct {
     int architecture, scaling, fill_window, pooling;
-    double dropout, scaling_offset, scaling_range, window;
+    double dropout, scaling_offset, scaling_range, window, init_gain, prior;
 
     long long steps, seed;
     const char *batch_text;

@@ -114,6 +114,27 @@ static bool copy_values(Model *model, const Model *base, Error *err) {
     return true;
 }
 
+static bool takes_gain(const Node *node, int slot) {
+    if (node->op == OP_GRU)
+        return slot % GRU_SLOTS == GRU_INPUT_WEIGHT;
+    return slot == (node->op == OP_CONV ? CONV_WEIGHT : DENSE_WEIGHT);
+}
+
+// With PyTorch's values the signal fades on its way through, and every class starts at one half.
+// Mending both takes a network hundreds of steps, which a short run does not have.
+static void initialise(Model *model, const Recipe *recipe, Random random) {
+    network_initialise(model, random);
+    for (int node = 0; node < model->node_count; node++) {
+        for (int slot = 0; slot < MAX_SLOTS; slot++)
+            if (takes_gain(&model->nodes[node], slot))
+                for (size_t i = 0; i < model->layouts[node].tensors[slot].size; i++)
+                    model_tensor(model, node, slot)[i] *= (float)recipe->init_gain;
+        if (node == model->outputs[OUTPUT_FRAMES] || node == model->outputs[OUTPUT_CNN_FRAMES])
+            for (int c = 0; c < model->classes.count; c++)
+                model_tensor(model, node, DENSE_BIAS)[c] += (float)-log(1 / recipe->prior - 1);
+    }
+}
+
 Model *setup_model(Recipe *recipe, const Dataset *dataset, const Model *base, Random random,
                    Error *err) {
     settle_recipe(recipe, dataset, base);
@@ -131,7 +152,7 @@ Model *setup_model(Recipe *recipe, const Dataset *dataset, const Model *base, Ra
     model->pooling = recipe->pooling;
     model->window = 1 + (int)fmin(recipe->window * front_end->rate / front_end->hop, 1e9);
     if ((!grafted || graft(model, base, recipe->dropout, err)) && model_lay_out(model, err)) {
-        network_initialise(model, random);
+        initialise(model, recipe, random);
         if (!base || copy_values(model, base, err))
             return model;
     }
