@@ -54,6 +54,7 @@ COLUMNS = {
     "peer MB": 7,
     "ratio": 7,
 }  # widths; negative aligns left
+PR_SET_PDEATHSIG = 1
 
 # One timed run. If it returns a float, those seconds count in place of the clock's.
 Work = Callable[[], object]
@@ -105,6 +106,7 @@ class CommandRunner:
 
 
 def serve(setup: Setup, parent: Connection) -> None:
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # a stopped peer would stay for ever
     work = setup()
     while True:
         start = time.perf_counter()
