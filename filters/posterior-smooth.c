@@ -41,9 +41,9 @@ static const Option options[] = {
     OPTION_TEXTS(0, "boxes", "SECONDS", &per_class[BOXES].given,
                  "bounding boxes, with this step filter"),
     OPTION_TEXTS(0, "box-difference", "SCORE", &per_class[BOX_DIFFERENCE].given,
-                 "join boxes across dips below this (default: 0.2)"),
+                 "join boxes across dips less deep than this"),
     OPTION_TEXTS(0, "box-ratio", "RATIO", &per_class[BOX_RATIO].given,
-                 "or across dips within this ratio"),
+                 "or within this ratio (default: 3)"),
     OPTION_FLAG(0, "whole", &whole, "every frame scores its window's tag"),
     OPTION_TEXTS(0, "tag-gate", "SCORE", &per_class[TAG_GATE].given,
                  "zero a class where its tag is below this"),
@@ -52,8 +52,8 @@ static const Option options[] = {
 
 static void use_boxes(ClassSettings *settings) {
     Smoothing *smoothing = &settings->smoothing;
-    if (smoothing->method != SMOOTH_BOXES && !per_class[BOX_RATIO].given.count)
-        smoothing->box_difference = DEFAULT_BOX_DIFFERENCE;
+    if (smoothing->method != SMOOTH_BOXES && !per_class[BOX_DIFFERENCE].given.count)
+        smoothing->box_ratio = DEFAULT_BOX_RATIO;
     smoothing->method = SMOOTH_BOXES;
 }
 

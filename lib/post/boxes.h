@@ -8,7 +8,7 @@
 // A longer box, span or gap is worked in pieces that touch, so at most five pieces are held back.
 enum { BOX_PIECE_SECONDS = 12, BOX_PIECES_HELD = 5 };
 
-#define DEFAULT_BOX_DIFFERENCE 0.2 // the middle of the published grid
+#define DEFAULT_BOX_RATIO 3 // ours: of the published grid, it suited the baseline best
 
 typedef struct {
     double half_step; // frames on each side of the step filter, with a fraction
