@@ -47,4 +47,4 @@ timeout 60 srun true || {
 SEDPIPE_LAUNCHER='srun --quiet -n1' bats "$(dirname "$0")/cli/launcher.bats"
 jobs=$(grep -c 'Name=bash JobState=COMPLETED' "$state/jobs")
 echo "Slurm completed $jobs of our jobs"
-((jobs >= 3))
+((jobs >= 5)) # four of them are not training

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016
 load common
 load pipelines
+load scores
 
 launcher=${SEDPIPE_LAUNCHER:-parallel --will-cite}
 
@@ -27,4 +28,14 @@ launched() {
     recordings a.wav "it's \$b {}.wav" c.wav d.wav e.wav
     OUT="o u't" detect -j2 LAUNCHER="$launcher"
     direct | cmp - "o u't/events.tsv"
+}
+
+@test "the installed pipeline trains through the launcher" {
+    needs_launcher
+    tiny_bank
+    project_make install PREFIX="$PWD/prefix"
+    MAKEFLAGS='' make -s -j2 -f prefix/share/sedpipe/Makefile train LAUNCHER="$launcher" WORK=work \
+        BANK=bank SCENES=4 TEST_SCENES=4 MIX_OPTIONS='--duration 2 --empty 0' STEPS=2 BATCH=1,1,1 \
+        TRAIN_OPTIONS='--architecture tiny --window 2 --validations 1 --hold-out 0'
+    crnn-model info work/train/model.bin | grep -qx $'steps\t2'
 }
