@@ -64,7 +64,9 @@ class Case:
     def save(self, folder: Path) -> None:
         """Writes strong.tsv, durations.tsv and the stream scores.post."""
         folder.mkdir(exist_ok=True)
-        save_table(self.durations()[["filename"]].merge(self.references, how="left"), folder / "strong.tsv")
+        save_table(
+            self.durations()[["filename"]].merge(self.references, how="left"), folder / "strong.tsv"
+        )
         save_table(self.durations(), folder / "durations.tsv")
         records: list[dict[str, object]] = [
             {"magic": "sedpipe", "type": "header", "version": 1, "kind": "posterior"}
