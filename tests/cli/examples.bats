@@ -6,8 +6,8 @@ setup_file() {
     mkdir -p "$BATS_FILE_TMPDIR"/{tools,models,inputs/recordings} && cd "$BATS_FILE_TMPDIR/inputs" || return
     local sound
     for sound in Dog:300 Cat:900 Dishes:3000 Speech:150; do
-        mkdir -p "bank/${sound%:*}"
-        sox -R -n -r 16000 -b 16 "bank/${sound%:*}/1.wav" synth 0.6 sawtooth "${sound#*:}" vol 0.5
+        mkdir -p "bank/foreground/${sound%:*}"
+        sox -R -n -r 16000 -b 16 "bank/foreground/${sound%:*}/1.wav" synth 0.6 sawtooth "${sound#*:}" vol 0.5
     done
     soundscape-mix -n 4 --duration 2 --empty 0 -o scenes bank
     mv scenes/*.tsv .
