@@ -46,10 +46,11 @@ static TimeMap draw_map(const Recipe *recipe, const Geometry *geometry, const Ex
 static int source_frame(const TimeMap *map, int frame) {
     if (frame >= map->span)
         return frame;
-    int64_t warped = frame < map->anchor
-                         ? (int64_t)frame * map->source / map->anchor
-                         : map->source + (int64_t)(frame - map->anchor) *
-                                             (map->span - map->source) / (map->span - map->anchor);
+    int64_t at = frame, rest = map->span - map->anchor;
+    int64_t warped = map->anchor == 0 ? at
+                     : at < map->anchor
+                         ? at * map->source / map->anchor
+                         : map->source + (at - map->anchor) * (map->span - map->source) / rest;
     return (int)((warped + map->shift) % map->span);
 }
 

@@ -71,7 +71,7 @@ def compare(bench: harness.Bench, recipe: str, batch: list[int], cores: int) -> 
         title: partial(peer, command, features, batch, cores, bf16)
         for title, bf16 in (("PyTorch bf16", True), ("PyTorch fp32", False))
     }
-    bench.compare(name, cores, ours, peers, seconds=10)
+    bench.compare(name, cores, ours, peers)
 
 
 def main() -> None:

@@ -1,0 +1,163 @@
+# crnn-train's data, recipes and models.
+load common
+load train
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    tones a 6 1 pinknoise
+    tones b 6 2 pinknoise
+    tones c 3 3 whitenoise
+}
+
+setup() {
+    link_fixtures
+}
+
+train() {
+    crnn-train --architecture tiny --steps 3 "$@"
+}
+
+# fact KEY MODEL: the values of crnn-model's lines with that key, on one line.
+fact() {
+    crnn-model info "$2" | sed -n "s/^$1\t//p" | paste -s -d ' '
+}
+
+@test "the same bytes for any -j, from files, pipes and stdin; other bytes for another seed" {
+    set -- -c "$REPO/pipelines/recipes/dacrnn.recipe" --window 2 --reg mpr --loss tbfl --mixup 1 \
+        --filter 6 --shift 1 --batch 3,2,2 -s a.strong -w b.weak
+    train "$@" -j 1 -o one.bin a.mel b.mel c.mel
+    cat a.mel b.mel c.mel | train "$@" -j 3 -o three.bin
+    train "$@" -j 2 -o - a.mel - <(cat c.mel) <b.mel >two.bin
+    train "$@" --seed 2 -o other.bin a.mel b.mel c.mel
+    cmp one.bin three.bin
+    cmp one.bin two.bin
+    run ! cmp <(crnn-fwd -m one.bin c.mel) <(crnn-fwd -m other.bin c.mel)
+    [[ $(fact seed other.bin) == 2 && $(fact steps other.bin) == 3 && ! -e one.bin.checkpoint ]]
+}
+
+@test "any kind of data may be missing" {
+    train -s a.strong -o m.bin a.mel --log strong.tsv --strong-tags no
+    train -w a.weak -o m.bin a.mel c.mel --log weak.tsv --reg mpr
+    train -w a.weak -o m.bin a.mel --log twice.tsv --weak-as-unlabelled yes --consistency 0 --save teacher
+    holds "$(column weak strong.tsv | tail -1) == 0 && $(column strong strong.tsv | tail -1) > 0"
+    holds "$(column strong weak.tsv | tail -1) == 0 && $(column weak weak.tsv | tail -1) > 0"
+    holds "$(column consistency twice.tsv | tail -1) == 0"
+    refuses 1 "name no class" train -o m.bin a.mel
+    refuses 1 "no labelled clip" train -w a.weak --batch 4,0,4 -o m.bin a.mel
+}
+
+@test "one class, and a hundred" {
+    grep -v 'middle\|high' a.strong >one.tsv
+    train -s one.tsv -o one.bin a.mel
+    [[ $(fact class one.bin) == low && $(fact pooling one.bin) == linear-softmax ]]
+    { head -1 a.strong && printf 'a0.wav\t0\t1\tsound %d\n' {100..199}; } >many.tsv
+    train -s many.tsv --loss tbfl --reg mpr -o many.bin a.mel
+    [[ $(crnn-model info many.bin | grep -c '^class') == 100 ]]
+}
+
+@test "clips of any length; padding adds no loss" {
+    mkdir odd
+    sox a/a0.wav odd/blip.wav trim 0 0.01
+    sox a/*.wav odd/long.wav
+    wav2mel odd >odd.mel
+    printf 'filename\tonset\toffset\tevent_label\nblip\t0\t0.01\tlow\nlong\t11\t11.5\tlow\n' >odd.tsv
+    train -s odd.tsv --reg mpr --window 3 --warp 1 --time-masks 1 -o m.bin odd.mel
+    # With an output of 1 everywhere, a frame of padding that counted would be a gross error.
+    printf 'filename\tonset\toffset\tevent_label\na0\t0\t2\tlow\n' >full.tsv
+    wav2mel a/a0.wav >a0.mel
+    train -s full.tsv --window 8 --fill-window yes --rate 0.1 --steps 30 --batch 1,0,0 --log log.tsv -o m.bin a0.mel
+    holds "$(column strong log.tsv | tail -1) < 0.001"
+    holds "$(sox -V1 -n -r 16000 -t wav - trim 0 2 | wav2mel | crnn-fwd -m m.bin | frames2txt | column low - | sort -g | head -1) > 0.9"
+}
+
+@test "labels are checked before the first step" {
+    refuses 1 "b0.wav matches no clip" train -s b.strong -o m.bin a.mel
+    cat a.strong b.strong >both.tsv
+    run -0 train -s both.tsv --allow-missing -o allowed.bin a.mel
+    [[ $output == *"skipped 6 names"* ]]
+    printf 'filename\tonset\toffset\tevent_label\na0\t500\t900\tlow\n' >late.tsv
+    refuses 1 "an event starts at 500 s in a0.wav" train -s late.tsv -o m.bin a.mel
+    sed s/low/lower/ b.strong >other.tsv
+    refuses 1 '"lower"' train -s a.strong --valid b.mel --valid-strong other.tsv -o m.bin a.mel
+    refuses 1 "no validation clip has labels" train -s a.strong --valid b.mel -o m.bin a.mel
+    refuses 1 "no events" train -s a.strong -w b.weak --hold-out 0.5 --select psds1 -o m.bin a.mel b.mel
+    [[ -z $(find . -name 'm.bin*') ]]
+}
+
+@test "bad streams and paths are refused before the first step" {
+    wav2mel -p dacrnn c >wide.mel
+    refuses 1 "wide.mel: " train -s a.strong -o m.bin a.mel wide.mel
+    refuses 1 "two clips are named" train -s a.strong -o m.bin a.mel a.mel
+    refuses 1 "cut short" train -s a.strong -o m.bin <(head -c 100000 a.mel)
+    refuses 1 "nowhere/m.bin" train -s a.strong -o nowhere/m.bin a.mel
+    TMPDIR=nowhere refuses 1 "cannot spool to nowhere" train -s a.strong -o m.bin <(cat a.mel)
+    TMPDIR=nowhere train -s a.strong -o in-place.bin a.mel
+    run -1 bash -c 'wav2mel c/c0.wav absent.wav >failed.mel'
+    refuses 1 "failed in an earlier stage" train -s a.strong -o m.bin a.mel failed.mel
+    refuses 2 "-o MODEL" train -s a.strong a.mel
+    [[ -z $(find . -name 'm.bin*') ]]
+}
+
+@test "options override recipes, which override those they include" {
+    mkdir recipes
+    printf 'seed = 5\nsteps = 9\ngain = 1\n' >recipes/base
+    printf '\xEF\xBB\xBFrecipe = base\r\n\r\n Gain\t2  # dB\r\nSTRONG_TAGS=No\r\n' >recipes/mine
+    train -c recipes/mine -s a.strong -o m.bin a.mel
+    [[ $(fact recipe m.bin) == "steps = 3 seed = 5 "*"strong-tags = no "*" gain = 2 "* ]]
+    crnn-model info m.bin | sed -n 's/^recipe\t//p' >carried
+    crnn-train -c carried -s a.strong -o again.bin a.mel
+    cmp m.bin again.bin
+}
+
+@test "bad recipes are refused" {
+    printf '# mine\nrat = 1\n' >unknown
+    echo 'rate = fast' >wrong
+    echo 'recipe = loop' >loop
+    refuses 1 'unknown: line 2: unknown key "rat"' train -c unknown -o m.bin a.mel
+    refuses 1 'wrong: line 1: rate: "fast"' train -c wrong -o m.bin a.mel
+    refuses 1 'nested' train -c loop -o m.bin a.mel
+    refuses 2 'three counts' train --batch 4,4 -o m.bin a.mel
+    refuses 2 'strong or a weak' train --batch 0,0,4 -o m.bin a.mel
+}
+
+@test "the six systems differ, and their recipes hold the options' defaults" {
+    for loss in bce tbfl; do
+        for reg in none tcl mpr; do
+            system=$loss-$reg
+            set -- --window 2 --batch 2,0,0 -s a.strong a.mel
+            train -c "$REPO/pipelines/recipes/${system%-none}.recipe" -o recipe.bin "$@"
+            train -c "$REPO/pipelines/recipes/baseline.recipe" --loss $loss --reg $reg -o options.bin "$@"
+            cmp recipe.bin options.bin
+            crnn-fwd -m recipe.bin c.mel | cksum >>sums
+        done
+    done
+    [[ $(sort -u sums | wc -l) == 6 ]]
+}
+
+@test "fine-tuning keeps the network, and the outputs of the classes that stay" {
+    train -s a.strong --scaling minmax --window 3 --domain-weight 1 -o base.bin a.mel c.mel
+    crnn-train --from base.bin -s b.strong --steps 0 -o same.bin b.mel
+    cmp <(crnn-fwd -m base.bin c.mel) <(crnn-fwd -m same.bin c.mel)
+    sed s/high/alto/ b.strong | grep -v middle >new.tsv
+    crnn-train --from base.bin -s new.tsv --tag-consistency 1 --steps 0 -o new.bin b.mel
+    [[ $(fact class new.bin) == "alto low" ]]
+    paste <(crnn-fwd -m base.bin c.mel | frames2txt | column low -) \
+        <(crnn-fwd -m new.bin c.mel | frames2txt | column low -) |
+        awk '($1 - $2) ^ 2 > 1e-10 { exit 1 } END { exit NR < 90 }'
+    crnn-train --from new.bin -s new.tsv --tag-consistency 1 --domain-weight 1 --steps 2 -o more.bin b.mel c.mel
+    refuses 1 "another architecture" crnn-train --from base.bin --architecture crnn -s b.strong -o m.bin b.mel
+}
+
+@test "strong labels can be marked real" {
+    for flag in --strong --real-strong; do
+        train -s a.strong $flag b.strong --domain-weight 1 --log log$flag -o m.bin a.mel b.mel
+    done
+    [[ $(column strong log--strong | head -1) == "$(column strong log--real-strong | head -1)" ]]
+    [[ $(column domain log--strong | head -1) != "$(column domain log--real-strong | head -1)" ]]
+}
+
+@test "median lengths follow the classes' durations" {
+    printf 'filename\tonset\toffset\tevent_label\na0\t0\t2\tlong\na1\t0\t0.4\tshort\n' >lengths.tsv
+    train -s lengths.tsv --median-share 0.5 -o m.bin a.mel
+    [[ $(crnn-model settings m.bin median | column length - | paste -s -d ' ') == "0.96 0.192" ]]
+}
