@@ -29,7 +29,8 @@ static void fill_window(const FrontEnd *front_end, float *window) {
 static double corner(const FrontEnd *front_end, int index) {
     double low = 700 + front_end->low_hz, high = 700 + front_end->high_hz;
     double hz = low * pow(high / low, index / (front_end->bands + 1.0)) - 700;
-    return hz * front_end->fft / front_end->rate;
+    // As in torchaudio, the last bin counts as half the rate even if the size is odd.
+    return hz * (front_end->fft - front_end->fft % 2) / front_end->rate;
 }
 
 static void fill_triangles(const FrontEnd *front_end, BandSpan *spans, float *weights) {

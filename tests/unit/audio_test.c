@@ -38,7 +38,7 @@ static void plain_logmel(const FrontEnd *f, const float *frame, double *bands) {
         corners[i] = 700 * (pow(10, (mel(f->low_hz) + step * i) / 2595) - 1);
     memset(bands, 0, (size_t)f->bands * sizeof *bands);
     for (int k = 0; k <= n / 2; k++) {
-        double re = 0, im = 0, hz = (double)k * f->rate / n;
+        double re = 0, im = 0, hz = (double)k * f->rate / (n - n % 2);
         for (int i = 0, at = 0; i < n; i++, at += k - (at + k >= n ? n : 0)) {
             re += windowed[i] * cosines[at];
             im += windowed[i] * sines[at];

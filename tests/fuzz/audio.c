@@ -1,0 +1,23 @@
+// The adapter around libsndfile. Samples must be finite, and within the bound that it gave.
+#include "fuzz.h"
+
+#include <math.h>
+
+#include "audio/decoder.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    Error err;
+    Bytes bytes;
+    require(bytes_open(&bytes, as_file(data, size), &err));
+    Decoder *decoder = decoder_open(&bytes, &(DecodeSettings){.raw = RAW_NONE}, &err);
+    int64_t bound = decoder ? decoder_bound(decoder) : 0, total = 0;
+    const float *samples;
+    for (int count;
+         decoder && total < 1 << 18 && (count = decoder_read(decoder, 4096, &samples, &err)) > 0;) {
+        require((total += count) <= bound);
+        for (int i = 0; i < count; i++)
+            require(isfinite(samples[i]));
+    }
+    decoder_close(decoder);
+    return 0;
+}
