@@ -5,7 +5,7 @@ LIBRARY_TABLE := sndfile:libsndfile1-dev soxr:libsoxr-dev kissfft-float:libkissf
 	openblas:libopenblas-dev
 LIBRARY_PACKAGES := $(filter %-dev,$(subst :, ,$(LIBRARY_TABLE))) libcsv-dev
 BUILD_PACKAGES := gcc make pkg-config $(LIBRARY_PACKAGES)
-TEST_PACKAGES := libcmocka-dev bats sox libsox-fmt-mp3 ffmpeg librsvg2-bin mandoc man-db \
+TEST_PACKAGES := libcmocka-dev bats sox ffmpeg librsvg2-bin mandoc man-db \
 	parallel
 LINT_PACKAGES := clang-format clang-tidy shellcheck
 BENCH_PACKAGES := python3-venv time
