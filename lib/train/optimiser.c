@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "kernel/training.h"
+#include "train/muon.h"
 #include "train/schedule.h"
 
 static const double BETA1 = 0.9, BETA2 = 0.999, EPSILON = 1e-8;
@@ -14,19 +15,39 @@ bool optimiser_init(Optimiser *optimiser, Model *student, Model *teacher, Error 
     *optimiser = (Optimiser){.student = student, .teacher = teacher};
     return (optimiser->gradient = allocate(count, sizeof(float), err)) &&
            (optimiser->mean = allocate(count, sizeof(float), err)) &&
-           (optimiser->square = allocate(count, sizeof(float), err));
+           (optimiser->square = allocate(count, sizeof(float), err)) &&
+           (optimiser->scratch = allocate(3 * count, sizeof(float), err));
 }
 
 void optimiser_free(Optimiser *optimiser) {
     free(optimiser->gradient);
     free(optimiser->mean);
     free(optimiser->square);
+    free(optimiser->scratch);
 }
 
 static bool in_discriminator(const Model *model, int node) {
     while (node > 0 && model->nodes[node].op != OP_REVERSE_GRADIENT)
         node = model->nodes[node].input;
     return node > 0;
+}
+
+// The matrices between hidden layers. The first convolution and the heads stay with Adam.
+static bool suits_muon(const Model *model, int node, const Tensor *tensor) {
+    return tensor->rank > 1 && tensor->shape[1] > 1 && model->nodes[node].op != OP_DENSE;
+}
+
+// Adam without a memory and with a divisor of 1 takes a plain step, here in Muon's direction.
+static AdamStep muon_step(const Optimiser *optimiser, AdamStep step, const Tensor *tensor,
+                          double rate) {
+    muon_direction(optimiser->gradient + tensor->offset, optimiser->mean + tensor->offset,
+                   tensor->shape[0], (int)(tensor->size / tensor->shape[0]),
+                   optimiser->scratch + 3 * tensor->offset);
+    step.mean = optimiser->scratch + 2 * tensor->offset;
+    step.beta1 = step.square_scale = 0;
+    step.epsilon = 1;
+    step.step_size = (float)rate;
+    return step;
 }
 
 typedef struct {
@@ -62,7 +83,10 @@ static void update_node(void *context, int node, int thread) {
         if (!tensor->name || tensor->offset >= model->trained_count)
             continue;
         step.shrink = tensor->rank > 1 ? (float)(1 - rate * recipe->weight_decay) : 1;
-        if (!KERNELS(training_kernels)->adam(&step, tensor->offset, tensor->size))
+        AdamStep taking = recipe->optimiser == OPTIMISER_MUON && suits_muon(model, node, tensor)
+                              ? muon_step(optimiser, step, tensor, rate)
+                              : step;
+        if (!KERNELS(training_kernels)->adam(&taking, tensor->offset, tensor->size))
             update->finite = false;
     }
 }

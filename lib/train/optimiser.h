@@ -1,4 +1,4 @@
-// Adam for the student, and the moving average that makes the teacher.
+// Adam or Muon for the student, and the moving average that makes the teacher.
 #pragma once
 
 #include "base/pool.h"
@@ -8,7 +8,8 @@
 // The arrays are laid out like the models' first trained_count values.
 typedef struct {
     Model *student, *teacher;
-    float *gradient, *mean, *square;
+    float *gradient, *mean, *square; // Muon keeps its momentum in `mean`
+    float *scratch;                  // three times as long
 } Optimiser;
 
 // Borrows the models. Free it even after a failure.

@@ -9,6 +9,7 @@ enum { DATA_STRONG, DATA_WEAK, DATA_UNLABELLED, DATA_KINDS };
 
 enum { LOSS_BCE, LOSS_TBFL };
 enum { REGULARISER_NONE, REGULARISER_TCL, REGULARISER_MPR };
+enum { OPTIMISER_ADAM, OPTIMISER_MUON };
 enum { DECAY_NONE, DECAY_COSINE, DECAY_LINEAR };
 enum { MIX_GROUPS, MIX_ALL };
 enum { NOISE_BOTH, NOISE_EITHER };
@@ -33,7 +34,7 @@ typedef struct {
     double endless_share;
 
     double rate, warmup_share, final_rate, weight_decay, norm_momentum;
-    int decay;
+    int optimiser, decay;
 
     double consistency, ramp_share, teacher_share;
     int save;
