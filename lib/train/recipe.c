@@ -84,7 +84,7 @@ void recipe_options(Recipe *r, Option *table) {
         REAL("prior", "X", &r->prior, 1e-6, 0.5, "the posterior that new outputs start at (0.1)"),
 
         CHOICE("optimiser", "adam|muon", &r->optimiser, "of the hidden matrices (adam)"),
-REAL("rate", "X", &r->rate, 0, 1e30, "Adam's peak learning rate (0.001)"),
+        REAL("rate", "X", &r->rate, 0, 1e30, "Adam's peak learning rate (0.001)"),
         REAL("warmup", "SHARE", &r->warmup_share, 0, 1, "of the steps, to reach that rate (0.1)"),
         CHOICE("decay", "none|cosine|linear", &r->decay, "of the rate after that (cosine)"),
         REAL("final-rate", "X", &r->final_rate, 0, 1, "where decay ends, over the peak (0.02)"),

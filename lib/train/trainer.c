@@ -38,8 +38,10 @@ static bool create_pass(Trainer *trainer, int which, Mode mode, Pass **pass, Err
     trainer->networks[which] =
         network_create(model, mode, trainer->recipe->precision, trainer->pool, err);
     return trainer->networks[which] &&
-           (*pass = pass_create(trainer->networks[which], trainer->sampler->total, model->window,
-                                trainer->pool, err));
+           (*pass = mode == MODE_TEACHER
+                        ? pass_create_guest(trainer->networks[which], trainer->student, err)
+                        : pass_create(trainer->networks[which], trainer->sampler->total,
+                                      model->window, trainer->pool, err));
 }
 
 static int output_width(const Model *model, int output) {
