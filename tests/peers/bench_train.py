@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import harness
 from subjects import Subject, clips
 
 CLASSES, CLIPS = 10, 48
+STEPS = 5  # that ours takes in a turn, to outweigh the spread of its start-up
 # PyTorch is much faster when freed memory stays with the process.
 ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 40)}
 
@@ -43,7 +45,13 @@ def peer(command: str, features: Path, batch: list[int], cores: int, bf16: bool)
         (torch.rand(batch[1], CLASSES) < 0.1).float(),
         torch.ones(CLASSES),
     )
-    return lambda: trainer.step(train_twin.mixed(examples))
+
+    def work() -> float:
+        began = time.perf_counter()
+        trainer.step(train_twin.mixed(examples))
+        return STEPS * (time.perf_counter() - began)
+
+    return work
 
 
 def compare(bench: harness.Bench, recipe: str, batch: list[int], cores: int) -> None:
@@ -62,7 +70,7 @@ def compare(bench: harness.Bench, recipe: str, batch: list[int], cores: int) -> 
     # The first step, which touches the memory, is left out on both sides.
     ours = {
         precision: harness.Command(
-            f"{command} --precision {precision} --steps 2 -o /dev/null",
+            f"{command} --precision {precision} --steps {1 + STEPS} -o /dev/null",
             less=f"{command} --precision {precision} --steps 1 -o /dev/null",
         )
         for precision in ("fp32", "fast")
@@ -71,7 +79,7 @@ def compare(bench: harness.Bench, recipe: str, batch: list[int], cores: int) -> 
         title: partial(peer, command, features, batch, cores, bf16)
         for title, bf16 in (("PyTorch bf16", True), ("PyTorch fp32", False))
     }
-    bench.compare(name, cores, ours, peers)
+    bench.compare(name, cores, ours, peers, per=STEPS)
 
 
 def main() -> None:

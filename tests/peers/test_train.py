@@ -26,7 +26,7 @@ UNLABELLED = [[(0.5, 1.0, "middle")], []]
 PLAIN = f"""--window {SECONDS} --batch 2,2,2 --dropout 0 --mixup 0 --hold-out 0 --noise 0 --warp 0
     --time-masks 0 --band-masks 0 --ramp 0.5 --teacher-memory 0.5"""
 # At the paper's rates, rounding flips ReLUs: PyTorch's own float32 and float64 part by a tenth.
-GENTLE = "--rate 0.0001 --domain-rate 0.00005 --domain-weight 1"
+GENTLE = "--rate 0.00002 --domain-rate 0.00001 --domain-weight 1"
 SYSTEMS = [
     *[(name, "") for name in ("bce", "bce-tcl", "bce-mpr", "tbfl", "tbfl-tcl", "tbfl-mpr")],
     ("dacrnn", GENTLE),
