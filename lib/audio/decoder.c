@@ -96,6 +96,18 @@ static int count_finite(const float *values, int count, int format) {
     return count;
 }
 
+// `count` frames have just been read. Ctrl-C may end a pipe anywhere.
+static bool check_read(Decoder *self, int count, Error *err) {
+    Section *section = &self->section;
+    if (section->bytes.failure)
+        return FAIL(err, "%s", strerror(section->bytes.failure));
+    if (interrupt_pending())
+        return true;
+    if (sf_error(section->file) && self->section_frames != section_promise(section))
+        return FAIL(err, "is cut short or damaged");
+    return count || section_check_end(section, self->section_frames, err);
+}
+
 // Sets self->failed if nothing can follow the samples that it returns.
 static int read_section(Decoder *self, int wanted) {
     Section *section = &self->section;
@@ -107,19 +119,9 @@ static int read_section(Decoder *self, int wanted) {
     make_mono(self->values, count, channels, self->settings.channel);
     int finite = count_finite(self->values, count, section->info.format);
     self->section_frames += finite;
-
-    Error *err = &self->failure;
     if (finite < count)
-        error_set(err, "holds a NaN or infinite sample");
-    else if (section->bytes.failure)
-        error_set(err, "%s", strerror(section->bytes.failure));
-    else if (interrupt_pending())
-        return count;
-    else if (sf_error(section->file) && self->section_frames != section_promise(section))
-        error_set(err, "is cut short or damaged");
-    else if (count || section_check_end(section, self->section_frames, err))
-        return count;
-    self->failed = true;
+        error_set(&self->failure, "holds a NaN or infinite sample");
+    self->failed = finite < count || !check_read(self, count, &self->failure);
     return finite;
 }
 

@@ -5,6 +5,12 @@
 
 #include "audio/decoder.h"
 
+// libsndfile leaks libvorbis's state when it refuses an Ogg header.
+const char *lsan_suppressions(void) __asm__("__lsan_default_suppressions");
+const char *lsan_suppressions(void) {
+    return "leak:libvorbis\nleak:libogg\n";
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Error err;
     Bytes bytes;
