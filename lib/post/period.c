@@ -4,6 +4,8 @@
 
 #include "base/memory.h"
 
+static const double FINEST_ROUNDING = 5e-7; // seconds: a better fit than that is chance
+
 static double worst_error(const Tick *ticks, size_t count, double period) {
     double worst = 0;
     for (size_t i = 0; i < count; i++)
@@ -42,7 +44,7 @@ bool period_fit(const Tick *ticks, size_t count, Header *header, Error *err) {
         return false;
     for (size_t i = 0; i < COUNT_OF(RATES); i++) {
         double hop = round(period * RATES[i]), error = worst_error(ticks, count, hop / RATES[i]);
-        if (hop >= 1 && hop <= MAX_HOP && error < least / 2 - 1e-9) {
+        if (hop >= 1 && hop <= MAX_HOP && error < (least - FINEST_ROUNDING) / 2) {
             least = error;
             header->hop = (int)hop;
             header->rate = RATES[i];
