@@ -31,8 +31,8 @@ ClassSettings *settings_of_profile(const Header *header, const char *name, Error
         error_set(err, "the stream carries no profiles: say how to smooth, as with --median 0.448");
         return NULL;
     }
-    const Profile *profile =
-        name ? profiles_find(profiles, name) : &profiles->items[profiles->preferred];
+    name = name ? name : profiles->items[profiles->preferred].name;
+    const Profile *profile = profiles_find(profiles, name);
     if (!profile) {
         error_set(err, "profile \"%s\" is not among", name);
         for (int p = 0; p < profiles->count; p++)

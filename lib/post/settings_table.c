@@ -93,9 +93,10 @@ bool settings_table_read(const char *path, const Names *classes, ClassSettings *
         path, &(TableFormat){.columns = COLUMNS, .column_count = COUNT_OF(COLUMNS)}, err);
     bool *named = table ? allocate(classes->count, sizeof *named, err) : NULL;
     bool ok = named && has_settings(table, path, err);
-    for (bool found = true; ok && found;)
+    for (bool found = true, first = true; ok && found; first = false)
         ok = table_next(table, &found, err) &&
-             (!found || read_row(table, classes, named, settings, err));
+             (found ? read_row(table, classes, named, settings, err)
+                    : !first || FAIL(err, "%s: no rows of settings", path));
     free(named);
     table_close(table);
     return ok;

@@ -29,7 +29,7 @@ static bool hold(Stage *stage, Record record, Error *err) {
     Held *held = allocate(1, sizeof *held, err);
     if (!held)
         return false;
-    *(stage->first ? &stage->last->next : &stage->first) = held;
+    *(stage->last ? &stage->last->next : &stage->first) = held;
     stage->last = held;
     held->frame = stage->pushed;
     held->record = record_clone(&record, stage->width, err);
@@ -39,6 +39,8 @@ static bool hold(Stage *stage, Record record, Error *err) {
 static void drop_first(Stage *stage) {
     Held *held = stage->first;
     stage->first = held->next;
+    if (held == stage->last)
+        stage->last = NULL;
     free(held->record);
     free(held);
 }

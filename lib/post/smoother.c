@@ -65,12 +65,11 @@ static bool prepare_lane(Smoother *smoother, Lane *lane, Error *err) {
 
 Smoother *smoother_create(const ClassSettings *classes, int class_count, double period,
                           Error *err) {
-    Smoother *smoother = allocate(1, sizeof *smoother, err);
-    bool ok = smoother && (smoother->lanes = allocate(class_count, sizeof(Lane), err));
-    if (ok) {
-        smoother->class_count = class_count;
-        smoother->period = period;
-    }
+    Smoother *smoother = allocate(1, sizeof *smoother + class_count * sizeof(Lane), err);
+    if (!smoother)
+        return NULL;
+    *smoother = (Smoother){(Lane *)(smoother + 1), class_count, .period = period};
+    bool ok = true;
     for (int c = 0; ok && c < class_count; c++) {
         smoother->lanes[c].settings = classes[c].smoothing;
         ok = prepare_lane(smoother, &smoother->lanes[c], err);
@@ -88,7 +87,6 @@ void smoother_free(Smoother *smoother) {
         return;
     for (int c = 0; c < smoother->class_count; c++)
         free(smoother->lanes[c].median);
-    free(smoother->lanes);
     free(smoother->memory);
     free(smoother);
 }

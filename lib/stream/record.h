@@ -71,8 +71,8 @@ typedef struct {
     ClipStart clip;      // RECORD_CLIP_START
     const float *values; // RECORD_TAGS [width]; RECORD_FRAMES [frame_count][width]
     int frame_count;
-    double duration; // RECORD_CLIP_END: seconds of source audio
     bool whole;      // RECORD_CLIP_END: the input was read to its end
+    double duration; // RECORD_CLIP_END: seconds of source audio
     int64_t failed;  // RECORD_END: inputs that failed, here or upstream
     Extras extras;
 } Record;

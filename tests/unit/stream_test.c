@@ -91,8 +91,9 @@ static void copies_of_what_was_read_write_the_same_bytes(void **state) {
     assert_ok(reader, err);
     Header header;
     assert_ok(header_copy(&header, stream_header(reader), &err), err);
-    Record *records[6], record;
-    for (size_t i = 0; i < COUNT_OF(records); i++) {
+    enum { COUNT = 6 };
+    Record *records[COUNT], record;
+    for (int i = 0; i < COUNT; i++) {
         assert_ok(stream_read(reader, &record, &err), err);
         records[i] = record_clone(&record, 2, &err);
         if (record.type == RECORD_FRAMES)
@@ -102,7 +103,7 @@ static void copies_of_what_was_read_write_the_same_bytes(void **state) {
 
     int fd = fresh_file();
     StreamWriter *writer = stream_create(fd, &header, &err);
-    for (size_t i = 0; i < COUNT_OF(records); i++) {
+    for (int i = 0; i < COUNT; i++) {
         assert_ok(stream_write(writer, records[i], &err), err);
         free(records[i]);
     }
