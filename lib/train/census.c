@@ -28,7 +28,7 @@ static double median_seconds(const Census *census, const Recipe *recipe, int c, 
     if (recipe->median_share == 0 || census->events[c] == 0)
         return recipe->median;
     double frames = recipe->median_share * census->seconds[c] / census->events[c] / period;
-    return fmin((2 * floor(frames / 2) + 1) * period, MAX_SMOOTHING_SECONDS);
+    return fmin((2 * floor(frames / 2) + 1) * period, recipe->median_limit);
 }
 
 bool census_set_profiles(const Census *census, const Recipe *recipe, Model *model, Error *err) {

@@ -47,6 +47,8 @@ Recipe recipe_default(void) {
         .gain = 6,
         .filter = 4,
         .median = 0.448,
+        .median_share = 0.3333,
+        .median_limit = 0.448,
         .validations = 20,
     };
 }
@@ -128,8 +130,9 @@ void recipe_options(Recipe *r, Option *table) {
         REAL("noise", "DB", &r->noise, 0, 100, "deviation of Gaussian noise (0)"),
         CHOICE("noise-to", "both|either", &r->noise_to, "of student and teacher (both)"),
 
-        REAL("median", "SECONDS", &r->median, 0, 60, "the model's median filter (0.448)"),
-        REAL("median-share", "X", &r->median_share, 0, 1, "or this of a class's mean duration (0)"),
+        REAL("median-share", "X", &r->median_share, 0, 1, "of mean durations: medians (0.3333)"),
+        REAL("median-limit", "SECONDS", &r->median_limit, 0, 60, "the longest of those (0.448)"),
+        REAL("median", "SECONDS", &r->median, 0, 60, "the median filter otherwise (0.448)"),
         REAL("tag-gate", "X", &r->tag_gate, 0, 1, "the model's tag gate (0)"),
 
         REAL("hold-out", "X", &r->hold_out, 0, 0.9, "share of weak clips kept to validate (0)"),

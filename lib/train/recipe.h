@@ -48,7 +48,7 @@ typedef struct {
     double mixup, mixup_alpha, shift, warp, time_mask, gain, tilt, band_limit, filter, noise;
     int mixup_over, time_masks, band_masks, band_mask, noise_to;
 
-    double median, median_share, tag_gate;
+    double median, median_share, median_limit, tag_gate;
 
     double hold_out;
     int validations, select;

@@ -31,7 +31,7 @@ fact() {
     train "$@" --seed 2 -o other.bin a.mel b.mel c.mel
     cmp one.bin three.bin
     cmp one.bin two.bin
-    run ! cmp <(crnn-fwd -m one.bin c.mel) <(crnn-fwd -m other.bin c.mel)
+    run ! cmp <(crnn-fwd -m one.bin c.mel | frames2txt) <(crnn-fwd -m other.bin c.mel | frames2txt)
     [[ $(fact seed other.bin) == 2 && $(fact steps other.bin) == 3 && ! -e one.bin.checkpoint ]]
 }
 
@@ -137,7 +137,7 @@ fact() {
 @test "fine-tuning keeps the network, and the outputs of the classes that stay" {
     train -s a.strong --scaling minmax --window 3 --domain-weight 1 -o base.bin a.mel c.mel
     crnn-train --from base.bin -s b.strong --steps 0 -o same.bin b.mel
-    cmp <(crnn-fwd -m base.bin c.mel) <(crnn-fwd -m same.bin c.mel)
+    cmp <(crnn-fwd -m base.bin c.mel | frames2txt) <(crnn-fwd -m same.bin c.mel | frames2txt)
     sed s/high/alto/ b.strong | grep -v middle >new.tsv
     crnn-train --from base.bin -s new.tsv --tag-consistency 1 --steps 0 -o new.bin b.mel
     [[ $(fact class new.bin) == "alto low" ]]
@@ -158,6 +158,8 @@ fact() {
 
 @test "median lengths follow the classes' durations" {
     printf 'filename\tonset\toffset\tevent_label\na0\t0\t2\tlong\na1\t0\t0.4\tshort\n' >lengths.tsv
-    train -s lengths.tsv --median-share 0.5 -o m.bin a.mel
+    train -s lengths.tsv -o m.bin a.mel
+    [[ $(crnn-model settings m.bin median | column length - | paste -s -d ' ') == "0.448 0.192" ]]
+    train -s lengths.tsv --median-share 0.5 --median-limit 10 -o m.bin a.mel
     [[ $(crnn-model settings m.bin median | column length - | paste -s -d ' ') == "0.96 0.192" ]]
 }
