@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 
-enum { MAX_CHUNKS = 4096, MAX_PIPED_CHUNK = 16 << 20, DECODER_SLACK = 4096 };
+enum { MAX_CHUNKS = 4096, MAX_PIPED_CHUNK = 16 << 20 };
 
 static uint64_t read_number(const uint8_t *at, int size, bool big_endian) {
     uint64_t number = 0;
@@ -37,6 +37,16 @@ static const char *foreign_format(const uint8_t head[12]) {
     return memcmp(head, "\x30\x26\xb2\x75", 4) == 0 ? "WMA" : NULL;
 }
 
+// Writing CAF or W64 to a pipe, libsndfile leaves each version of the header among the samples.
+static bool repeats_header(Bytes *bytes, int64_t origin) {
+    enum { MAGIC = 8 };
+    size_t got;
+    if (!bytes_match(bytes, origin, "caff") && !bytes_match(bytes, origin, "riff"))
+        return false;
+    const uint8_t *head = bytes_view(bytes, origin, 8192, &got);
+    return got > MAGIC && memmem(head + MAGIC, got - MAGIC, head, MAGIC);
+}
+
 bool container_identify(Bytes *bytes, int64_t *origin, Container *container, Error *err) {
     skip_id3_tags(bytes, origin);
     const uint8_t *head = bytes_at(bytes, *origin, 12);
@@ -49,7 +59,8 @@ bool container_identify(Bytes *bytes, int64_t *origin, Container *container, Err
                  : memcmp(head, "fLaC", 4) == 0                ? CONTAINER_FLAC
                  : head[0] == 0xff && (head[1] & 0xe0) == 0xe0 ? CONTAINER_MPEG
                                                                : CONTAINER_OTHER;
-    return true;
+    return !repeats_header(bytes, *origin) ||
+           FAIL(err, "was garbled by being written to a pipe; write WAV instead");
 }
 
 bool is_placeholder_size(uint64_t size) {
@@ -108,6 +119,15 @@ WaveSequel wave_sequel(Bytes *bytes, const WaveData *data) {
             return FOLLOWED_BY_NOTHING;
     }
     return FOLLOWED_BY_SAMPLES;
+}
+
+int64_t sphere_frames(Bytes *bytes, int64_t origin) {
+    static const char key[] = "sample_count -i ";
+    char header[1024 + 1] = "";
+    if (bytes_match(bytes, origin, "NIST_1A") && bytes_at(bytes, origin, sizeof header - 1))
+        memcpy(header, bytes_at(bytes, origin, sizeof header - 1), sizeof header - 1);
+    const char *field = strstr(header, key);
+    return field ? strtoll(field + strlen(key), NULL, 10) : -1;
 }
 
 bool has_unread_audio(Bytes *bytes, int64_t position) {

@@ -39,5 +39,9 @@ enum { FLAC_TAIL = 1 << 19 }; // holds any frame that encoders write
 // Whether a frame ends at `end`. The FLAC_TAIL bytes before it must not be released.
 bool flac_ends_whole(Bytes *bytes, int64_t origin, int64_t end);
 
+// The frames that a NIST SPHERE header promises, which libsndfile ignores; else -1.
+int64_t sphere_frames(Bytes *bytes, int64_t origin);
+
+enum { DECODER_SLACK = 4096 };
 // Whether more than a decoder's slack and tags is left from `position` on.
 bool has_unread_audio(Bytes *bytes, int64_t position);

@@ -1,6 +1,8 @@
 #include "audio/inputs.h"
 
+#include <ctype.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/memory.h"
@@ -66,7 +68,10 @@ static bool add_list(Inputs *self, const char *list, bool raw, Error *err) {
     size_t length;
     bool any = false, ok = lines_open(&lines, list, err);
     while (ok && (ok = lines_next(&lines, &line, &length, err)) && line) {
-        if (line[strspn(line, " \t")]) {
+        // Blanks at the end are part of the name only if such a file exists.
+        while (length && isblank((unsigned char)line[length - 1]) && access(line, F_OK) != 0)
+            line[--length] = '\0';
+        if (length) {
             ok = add_operand(self, line, raw, err);
             any = true;
         }

@@ -142,6 +142,8 @@ int64_t section_promise(const Section *self) {
         return self->container == CONTAINER_WAVE && !self->wave.placeholder
                    ? (self->wave.end - self->wave.start) / self->frame_size
                    : -1;
+    if (self->container == CONTAINER_WAVE) // coded: the count may be a guess, and the size tells
+        return -1;
     return self->info.frames < SF_COUNT_MAX ? self->info.frames : -1;
 }
 
@@ -151,7 +153,8 @@ static bool check_wave_end(Section *self, Error *err) {
     learn_sequel(self);
     if (self->sequel == FOLLOWED_BY_WAVE)
         return FAIL(err, "a second WAV file follows the first; give them one by one");
-    return self->frame_size || self->sequel == FOLLOWED_BY_NOTHING ||
+    bool stopped_early = self->position + DECODER_SLACK < MIN(self->wave.end, self->bytes.size);
+    return self->frame_size || (self->sequel == FOLLOWED_BY_NOTHING && !stopped_early) ||
            FAIL(err, "holds more audio than its header says; " WAY_OUT);
 }
 
@@ -172,6 +175,14 @@ static bool check_logged_sizes(const Section *self, Error *err) {
             return FAIL(err, "holds more than its header says; " WAY_OUT);
     }
     return true;
+}
+
+static bool check_other_end(Section *self, int64_t frames, Error *err) {
+    if (!frames && has_unread_audio(&self->bytes, self->origin))
+        return FAIL(err, "its header gives no length; " WAY_OUT);
+    if (frames < sphere_frames(&self->bytes, self->origin))
+        return FAIL(err, "is cut short");
+    return check_logged_sizes(self, err);
 }
 
 bool section_check_end(Section *self, int64_t frames, Error *err) {
@@ -196,6 +207,6 @@ bool section_check_end(Section *self, int64_t frames, Error *err) {
     default:
         if (self->frame_size)
             return self->position % self->frame_size == 0 || FAIL(err, "is cut within a sample");
-        return check_logged_sizes(self, err);
+        return check_other_end(self, frames, err);
     }
 }

@@ -75,6 +75,21 @@ load audio
     salvages joined.mp3 'more than its header says' 251 251
 }
 
+@test "MP3 within WAV is read whole" {
+    needs_ffmpeg
+    hiss a.wav 4
+    transcode a.wav -c:a libmp3lame b.wav
+    reads_as b.wav b.wav
+    (($(frame_count clean.mel) >= 251))
+}
+
+@test "CAF and W64 that sox wrote to a pipe are refused with the way out" {
+    for type in caf w64; do
+        sox -V1 -r 16000 -n -b 16 -t $type - synth 1 sine 440 | cat >piped
+        refuses 1 'write WAV instead' wav2mel <piped
+    done
+}
+
 @test "M4A is refused with the way out, also in a folder" {
     mkdir in
     printf '\0\0\0\x1cftypM4A \0\0\2\0M4A isomiso2' >in/a.m4a
@@ -93,7 +108,7 @@ load audio
 }
 
 @test "a cut file yields what is readable, says so and fails" {
-    for type in wav aiff au w64 flac ogg; do
+    for type in wav aiff au w64 sph flac ogg; do
         hiss "a.$type" 8
         head -c $(($(wc -c <"a.$type") * 3 / 4)) "a.$type" >part
         salvages part 'cut short' 200 380

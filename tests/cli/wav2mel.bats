@@ -57,7 +57,7 @@ clip_names() {
 @test "a list may be saved in any usual way" {
     hiss 'a b.wav' 0.1
     hiss c.wav 0.1
-    [[ $(printf '\xef\xbb\xbfc.wav\r\n\r\na b.wav' | wav2mel -l - | clip_names) == 'c.wav,a b.wav' ]]
+    [[ $(printf '\xef\xbb\xbfc.wav \r\n \r\na b.wav' | wav2mel -l - | clip_names) == 'c.wav,a b.wav' ]]
     refuses 1 'names no audio' wav2mel -l /dev/null
 }
 
