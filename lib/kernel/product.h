@@ -1,4 +1,4 @@
-// The register-tiled matrix product inside the fused layers, in fp32 or in bf16 pairs (pairs.h).
+// The register-tiled matrix product inside the fused layers, in fp32, bf16 or int8 (pairs.h).
 #pragma once
 
 #include <stddef.h>
@@ -6,6 +6,9 @@
 #include "kernel/variant.h"
 
 enum { PANEL = 16 }; // columns come in panels of this many
+
+// What the space of one float holds, along the depth: 1 << cell values.
+typedef enum { CELL_FLOAT, CELL_PAIR, CELL_QUAD } Cell;
 
 // c [rows][columns] = a [rows][depth] times b [depth][columns], + bias or + c
 typedef struct {
@@ -18,7 +21,11 @@ typedef struct {
     ptrdiff_t c_row;
     const float *bias; // [columns] or NULL
     bool add;
-    bool paired; // a and b hold pairs along the depth, which counts pairs
+    Cell cell; // of a and b; the depth counts cells
+
+    // With quads, a byte of a stands for (byte - 128) * a_unit, and one of b for byte * its b_unit.
+    float a_unit;
+    const float *b_units, *b_offsets; // [columns]; an offset is -128 times a column's sum, as int32
 } Product;
 
 typedef struct {
@@ -27,27 +34,30 @@ typedef struct {
     void (*pair_columns)(const float *from, size_t count, float *to);
     // [rows][width] to [(rows + 1) / 2][width] pairs; `width` is a multiple of PANEL.
     void (*pair_rows)(const float *from, int rows, int width, float *to);
+    // [count] to [count / 4] quads; returns their unit.
+    float (*quantise)(const float *from, size_t count, float *to);
 } ProductKernels;
 
 DECLARE_VARIANTS(ProductKernels, product_kernels);
 
-// Whether this CPU and the active variant multiply pairs.
+// Whether this CPU and the active variant multiply pairs and quads.
 bool pairs_supported(void);
 
-// A right-hand matrix that is laid out once and used often: [columns / PANEL][depth][PANEL].
+// A right-hand matrix that is laid out once and used often: [columns / PANEL][depth][PANEL]
+// cells, and after quads their units and offsets.
 typedef struct {
     float *values;
     int depth, columns; // multiples of PANEL
-    bool paired;
+    Cell cell;
 } Packed;
 
-static inline size_t packed_size(int depth, int columns, bool paired) {
-    return (size_t)(depth >> paired) * (size_t)columns;
+static inline size_t packed_size(int depth, int columns, Cell cell) {
+    return (size_t)((depth >> cell) + (cell == CELL_QUAD ? 2 : 0)) * (size_t)columns;
 }
 
 // Takes (k, j) from from[k * k_stride + j * j_stride].
 void packed_fill(const Packed *packed, const float *from, int k_stride, int j_stride);
-// The product with `rows` dense rows of `a`, which are paired already if `packed` is.
+// The product with `rows` dense rows of `a`, which holds the same kind of cell as `packed`.
 Product packed_product(const Packed *packed, const float *a, int rows, float *c);
 // c = a times packed, + bias or + c, from fp32 rows. `scratch` holds as many floats as `a`.
 void packed_multiply(const Packed *packed, const float *a, int rows, const float *bias, bool add,

@@ -16,8 +16,8 @@ static ConvBlock carve_block(const Layer *layer, Carver *carver) {
     ConvBlock block = {
         .conv = {bands, inputs, channels, layer->paired, NULL},
         .transposed = {bands, channels, inputs, layer->paired, NULL},
-        .gate = {NULL, channels, channels, layer->paired},
-        .gate_transposed = {NULL, channels, channels, layer->paired},
+        .gate = {NULL, channels, channels, cell_for(layer, channels)},
+        .gate_transposed = {NULL, channels, channels, cell_for(layer, channels)},
         .channels = channels,
         .row_size = bands * channels,
         .gated = node->activation == ACTIVATION_GLU,
@@ -29,7 +29,7 @@ static ConvBlock carve_block(const Layer *layer, Carver *carver) {
     block.strip_rows = convolution_strip_rows(&block.conv);
     block.piece_rows = ROUND_UP(CEIL_DIV(PIECE_FLOATS, block.row_size), node->pool_time);
 
-    size_t gate_size = block.gated ? packed_size(channels, channels, layer->paired) : 0;
+    size_t gate_size = block.gated ? packed_size(channels, channels, cell_for(layer, channels)) : 0;
     block.conv.packed = carve(carver, convolution_packed_size(&block.conv));
     block.bias = carve(carver, channels);
     block.folded_norm = norm_carve(carver, channels);

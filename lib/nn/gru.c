@@ -11,7 +11,7 @@ enum { DIRECTIONS = 2 };
 
 typedef struct {
     Linear input, state;
-    Packed paired_input; // in place of BLAS at reduced precision; else its values are NULL
+    Packed reduced_input; // in place of BLAS at reduced precision; else its values are NULL
     Packed state_forward, state_backward;
 } Direction;
 
@@ -24,7 +24,7 @@ typedef struct {
 
 static void carve_directions(const Layer *layer, Carver *carver, Direction *directions) {
     const int inputs = frame_size(layer->in), width = layer->node->width, gates = GATES * width;
-    const bool paired = layer->paired;
+    const Cell input_cell = cell_for(layer, inputs), cell = cell_for(layer, width);
     for (int d = 0; d < DIRECTIONS; d++) {
         int slot = d * GRU_SLOTS;
         Direction *direction = &directions[d];
@@ -33,15 +33,15 @@ static void carve_directions(const Layer *layer, Carver *carver, Direction *dire
                       layer_tensor(layer, slot + GRU_INPUT_BIAS)},
             .state = {width, gates, layer_tensor(layer, slot + GRU_STATE_WEIGHT),
                       layer_tensor(layer, slot + GRU_STATE_BIAS)},
-            .paired_input = {NULL, inputs, gates, true},
-            .state_forward = {NULL, width, gates, paired},
-            .state_backward = {NULL, gates, width, paired},
+            .reduced_input = {NULL, inputs, gates, input_cell},
+            .state_forward = {NULL, width, gates, cell},
+            .state_backward = {NULL, gates, width, cell},
         };
-        direction->state_forward.values = carve(carver, packed_size(width, gates, paired));
-        if (paired && inputs % PANEL == 0)
-            direction->paired_input.values = carve(carver, packed_size(inputs, gates, true));
+        direction->state_forward.values = carve(carver, packed_size(width, gates, cell));
+        if (input_cell != CELL_FLOAT && inputs % PANEL == 0)
+            direction->reduced_input.values = carve(carver, packed_size(inputs, gates, input_cell));
         if (layer->mode == MODE_STUDENT)
-            direction->state_backward.values = carve(carver, packed_size(gates, width, paired));
+            direction->state_backward.values = carve(carver, packed_size(gates, width, cell));
     }
 }
 
@@ -73,8 +73,8 @@ static void gru_pack(const Layer *layer) {
     carve_directions(layer, CARVER_AT(layer->packed), directions);
     for (const Direction *d = directions; d < directions + DIRECTIONS; d++) {
         packed_fill(&d->state_forward, d->state.weight, 1, d->state.inputs);
-        if (d->paired_input.values)
-            packed_fill(&d->paired_input, d->input.weight, 1, d->input.inputs);
+        if (d->reduced_input.values)
+            packed_fill(&d->reduced_input, d->input.weight, 1, d->input.inputs);
         if (d->state_backward.values)
             packed_fill(&d->state_backward, d->state.weight, d->state.inputs, 1);
     }
@@ -124,8 +124,8 @@ static void direction_forward(void *context, int task, int thread) {
     const GruScratch *scratch = &run.scratch;
     const GruKernels *kernels = KERNELS(gru_kernels);
 
-    if (weights->paired_input.values)
-        packed_multiply(&weights->paired_input, at(step->input, run.clip), step->frames,
+    if (weights->reduced_input.values)
+        packed_multiply(&weights->reduced_input, at(step->input, run.clip), step->frames,
                         weights->input.bias, false, scratch->from_input, scratch->pairs);
     else
         linear_forward(&weights->input, at(step->input, run.clip), step->frames,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "kernel/product.h"
 #include "nn/network.h"
 
 // Hands out consecutive, cache-aligned parts of a block. With a NULL base it only counts, so one
@@ -84,6 +85,14 @@ struct LayerOps {
 };
 
 extern const LayerOps conv_ops, gru_ops, dense_ops, mask_ops;
+
+// How a matrix of this depth is multiplied. Bytes are too coarse for gradients, and pay for their
+// conversion only in a deep product.
+static inline Cell cell_for(const Layer *layer, int depth) {
+    if (!layer->paired)
+        return CELL_FLOAT;
+    return layer->mode == MODE_INFER && depth >= 64 ? CELL_QUAD : CELL_PAIR;
+}
 
 static inline int frame_size(const NodeLayout *layout) {
     return layout->bands * layout->channels;

@@ -51,7 +51,8 @@ static double tolerance_for(bool paired) {
     return paired ? 4e-2 : 1e-5;
 }
 
-static void check_products(int rows, int depth, int columns, bool paired) {
+static void check_products(int rows, int depth, int columns, Cell cell) {
+    const bool paired = cell != CELL_FLOAT;
     float *a = noise(rows * depth), *b = noise(depth * columns), *bias = noise(columns);
     float *c = noise(rows * columns), *expected = copy_of(c, rows * columns);
     float *outer = noise(depth * columns), *expected_outer = copy_of(outer, depth * columns);
@@ -68,7 +69,7 @@ static void check_products(int rows, int depth, int columns, bool paired) {
                        zeros((rows + 1) / 2 * (depth + columns)));
     assert_close(outer, expected_outer, depth * columns, tolerance_for(paired));
 
-    Packed packed = {zeros(packed_size(depth, columns, paired)), depth, columns, paired};
+    Packed packed = {zeros(packed_size(depth, columns, cell)), depth, columns, cell};
     packed_fill(&packed, b, 1, depth);
     float *by_rows = copy_of(c, rows * columns), *scratch = zeros(rows * depth);
     packed_multiply(&packed, a, rows, bias, true, c, scratch);
@@ -80,10 +81,10 @@ static void check_products(int rows, int depth, int columns, bool paired) {
 }
 
 static void products(void) {
-    for (int paired = 0; paired <= pairs_supported(); paired++)
+    for (Cell cell = CELL_FLOAT; cell <= (pairs_supported() ? CELL_QUAD : CELL_FLOAT); cell++)
         for (int rows = 1; rows <= 19; rows++)
             for (int columns = 16; columns <= 208; columns += 96)
-                check_products(rows, 16 + 32 * (rows % 2), columns, paired);
+                check_products(rows, 16 + 32 * (rows % 2), columns, cell);
 }
 
 typedef struct {
