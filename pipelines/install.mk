@@ -9,7 +9,7 @@ MAN_PAGES := $(wildcard man/*.[1-9])
 man_folder = share/man/man$(subst .,,$(suffix $(1)))
 
 # These need the sources.
-CHECKOUT_ONLY := arm.mk bench.mk fuzz.mk install.mk packages.mk slurm.mk
+CHECKOUT_ONLY := arm.mk bench.mk fuzz.mk install.mk model.mk packages.mk slurm.mk
 SHARED_FILES = $(filter-out $(addprefix pipelines/,$(CHECKOUT_ONLY) completion.bash installed.make), \
 	$(shell find $(wildcard models pipelines) -type f))
 

@@ -21,6 +21,11 @@ $(1): $(2) $(if $(call differ,$(3),$(file <$(call command_record,$(1)))),changed
 endef
 step = $(eval $(value STEP))
 
+# $(call resumable,RUN,INPUTS,COMMAND) makes RUN/model.bin. RUN/checkpoint outlives a kill, but not
+# a change.
+resumable = $(call step,$(1)/command.sh,$(2),rm -f $(1)/checkpoint; echo $(call quote,$(3))) \
+	$(call step,$(1)/model.bin,$(1)/command.sh,bash $(1)/command.sh)
+
 # Users' paths stay out of Make's syntax: they are only ever words of a command.
 exists = $(shell test -e $(call quote,$(1)) && echo yes)
 # Put before a command, this makes it change with the files at or below the shell words $(1).

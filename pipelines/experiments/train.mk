@@ -14,13 +14,11 @@ training_options = --allow-missing -s $(call labels_of,$(1),synthetic) -w $(LABE
 recipe_chain = $(call quote,$(1)) $(foreach base,$(shell sed -n 's/^ *recipe *= *\([^ #]*\).*/\1/p' \
 	$(call quote,$(1))),$(call recipe_chain,$(shell dirname $(call quote,$(1)))/$(base)))
 
-# $(call training,RUN,PRESET,RECIPE,OPTIONS). A checkpoint outlives a kill, but not a change.
-training = $(call training_with,$(1),$(call training_inputs,$(2)),$(call \
+# $(call training,RUN,PRESET,RECIPE,OPTIONS)
+training = $(call resumable,$(1),$(call training_inputs,$(2)),$(call \
 	watch,$(call recipe_chain,$(3))) crnn-train -c $(call quote,$(3)) \
 	$(call training_options,$(2)) $(4) --checkpoint $(1)/checkpoint --log $(1)/log.tsv \
 	--curves $(1)/curves.svg -o - $(patsubst %,$(FEATURES)/$(2)/%.mel,$(call TRAINING_SETS,$(2))))
-training_with = $(call step,$(1)/command.sh,$(2),rm -f $(1)/checkpoint; echo $(call quote,$(3))) \
-	$(call step,$(1)/model.bin,$(1)/command.sh,bash $(1)/command.sh)
 
 # $(call posteriors,RUN,PRESET,SET,MODELS,OPTIONS)
 posteriors = $(call step,$(1)/$(3).post,$(4) $(FEATURES)/$(2)/$(3).mel,crnn-fwd $(4:%=-m %) $(5) \

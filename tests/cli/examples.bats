@@ -1,9 +1,9 @@
-# Runs the EXAMPLES of every man page, each page in a fresh copy of one folder of inputs.
+# Runs the examples of the README and of every man page, each page in a fresh copy of one folder of inputs.
 load common
 
 # What the pages take for granted: a.wav, recordings/, scenes/ with its label tables, and bank/.
 setup_file() {
-    mkdir -p "$BATS_FILE_TMPDIR"/{tools,models,inputs/recordings} && cd "$BATS_FILE_TMPDIR/inputs" || return
+    mkdir -p "$BATS_FILE_TMPDIR"/{tools,inputs/recordings} && cd "$BATS_FILE_TMPDIR/inputs" || return
     local sound
     for sound in Dog:300 Cat:900 Dishes:3000 Speech:150; do
         mkdir -p "bank/foreground/${sound%:*}"
@@ -18,22 +18,19 @@ setup_file() {
     # A recording stands in for the microphone.
     printf '#!/bin/sh\nexec sox a.wav -t s16 -r 16000 -c 1 -\n' >../tools/arecord
     chmod +x ../tools/arecord
-    if [[ ! -e $REPO/models/mpr.bin ]]; then
-        echo "# models/mpr.bin is absent: an untrained network stands in" >&3
-        crnn-model new ../models/mpr.bin
-    fi
 }
 
 # examples_of PAGE PYTHON: its examples as one script; those in Python only if PYTHON is 1.
 examples_of() {
     awk -v python="$2" '
+        /^## / { examples = $2 == "Use" }
         /^\.Sh/ { examples = $2 == "EXAMPLES" }
-        examples && /^\.Ed/ {
+        examples && /^(\.Ed|```$)/ {
             if (python || block !~ /python3/) printf "%s", block
             inside = 0
         }
         inside { block = block $0 "\n" }
-        examples && /^\.Bd -literal/ { inside = 1; block = "" }' "$1" |
+        examples && /^(\.Bd -literal|```sh)/ { inside = 1; block = "" }' "$1" |
         sed -e 's/\\&//g' -e "s/\\\\(aq/'/g" -e 's/\\(dq/"/g' -e 's/\\-/-/g' -e 's/\\e/\\/g'
 }
 
@@ -45,8 +42,7 @@ run_examples() {
         folder=$(basename "$page")
         cp -R "$BATS_FILE_TMPDIR/inputs" "$folder"
         examples_of "$page" "$python" >"$folder.sh"
-        (cd "$folder" && PATH=$BATS_FILE_TMPDIR/tools:$PATH \
-            SEDPIPE_MODELS=$BATS_FILE_TMPDIR/models bash -exo pipefail "../$folder.sh") \
+        (cd "$folder" && PATH=$BATS_FILE_TMPDIR/tools:$PATH bash -exo pipefail "../$folder.sh") \
             </dev/null >"$folder.out" 2>"$folder.err" && continue
         echo "$folder:" && tail -n 6 "$folder.err"
         failures=$((failures + 1))
@@ -63,7 +59,8 @@ run_examples() {
 }
 
 @test "the examples of every page run, with sox for a microphone" {
-    run_examples 0 "$REPO"/man/*.[157]
+    run_examples 0 "$REPO"/README.md "$REPO"/man/*.[157]
+    grep -q '^psds1' README.md.out
     grep -q '^psds1' sedpipe.7.out
     [[ -s sedpipe.7/garden.bin ]]
 }

@@ -1,0 +1,80 @@
+# Trains, tunes and scores the shipped model; see models/README.md.
+.PHONY: model model-scores
+unexport CORPUS
+
+model: ## repeat models/mpr.bin from CORPUS=folder, as build/model/mpr.bin
+model-scores: ## the model card's figures for MODEL=file on CORPUS=folder
+
+ifneq ($(filter model model-scores,$(MAKECMDGOALS)),)
+WORK ?= $(BUILD)/model
+include $(ROOT)/pipelines/experiments/step.mk
+
+corpus := $(or $(value CORPUS),$(or $(SEDPIPE_SHARED),../shared)/corpus)
+ifeq ($(call exists,$(corpus)/dev/scenes),)
+$(error $(corpus): no folder "dev/scenes" there; name the corpus with CORPUS=folder)
+endif
+train := $(call quote,$(corpus)/train)
+dev := $(call quote,$(corpus)/dev)
+SHIPPED_RECIPE := $(ROOT)/pipelines/recipes/shipped.recipe
+SHIPPED_MIX := --buzz Electric_shaver_toothbrush --beeps Alarm_bell_ringing --empty 0.15
+comma := ,
+
+# Backgrounds and distractors are also weak clips of their own, with no tags.
+no_class := $(train)/background $(train)/distractor
+$(call step,$(WORK)/weak.mel,,$(call watch,$(train)) wav2mel $(train)/recordings $(no_class))
+$(call step,$(WORK)/weak.tsv,$(WORK)/weak.mel,cat $(train)/weak.tsv; \
+	find $(no_class) -name '*.ogg' -printf '%p\t\n' | sort)
+
+# $(call stage,NUMBER,EARLIER STAGE,MIXING OPTIONS,TRAINING OPTIONS), each on scenes of its own.
+stage = $(call resumable,$(WORK)/$(1),$(WORK)/weak.mel $(WORK)/weak.tsv $(2:%=$(WORK)/%/model.bin), \
+	$(call watch,$(SHIPPED_RECIPE)) soundscape-mix -j 1 --seed $(1) $(SHIPPED_MIX) $(3) $(train) | \
+	wav2mel -j 1 | crnn-train -c $(SHIPPED_RECIPE) --seed $(1) $(2:%=--from $(WORK)/%/model.bin) $(4) \
+	$(if $(STEPS),--steps $(STEPS)) -w $(WORK)/weak.tsv --checkpoint $(WORK)/$(1)/checkpoint \
+	--log $(WORK)/$(1)/log.tsv -o - $(WORK)/weak.mel -)
+$(call stage,1,,--duration 5 --events 1$(comma)3 --distractors 0$(comma)2,--steps 3800)
+
+$(call step,$(WORK)/dev.post,$(WORK)/1/model.bin,$(call watch,$(dev)) \
+	wav2mel $(dev)/scenes | crnn-fwd -m $(WORK)/1/model.bin)
+# $(call profile,NAME,OPTIONS)
+profile = $(call step,$(WORK)/$(1).tsv,$(WORK)/dev.post,posterior-tune -r $(dev)/strong.tsv $(2) \
+	$(WORK)/dev.post)
+$(call profile,raw,--method none --refine)
+$(call profile,median,--method median)
+$(call profile,boxes,--method boxes)
+$(call step,$(WORK)/mpr.bin,$(addprefix $(WORK)/,1/model.bin raw.tsv median.tsv boxes.tsv), \
+	crnn-model strip -o - $(WORK)/1/model.bin | \
+	crnn-model store -o - - raw $(WORK)/raw.tsv | \
+	crnn-model store -o - - median $(WORK)/median.tsv | \
+	crnn-model store -o - --default - boxes $(WORK)/boxes.tsv)
+
+model: $(WORK)/mpr.bin
+	@echo the model is $<
+
+CARD := $(WORK)/card
+scored := $(call quote,$(or $(value MODEL),mpr.bin))
+scored_watch := $(call watch,$(scored) $(ROOT)/models $(dev))
+# $(call heard,NAME,COMMAND THAT GIVES FEATURES,OPTIONS)
+heard = $(call step,$(CARD)/$(1).post,,$(scored_watch) $(2) | crnn-fwd -m $(scored) $(3))
+$(call heard,offline,wav2mel $(dev)/scenes)
+$(call heard,fast,wav2mel $(dev)/scenes,--precision fast)
+$(call heard,live,wav2mel $(dev)/scenes,--live)
+$(call heard,recordings,wav2mel $(dev)/recordings)
+$(call heard,quiet,mkdir -p $(CARD)/quiet; for scene in $(dev)/scenes/*; do \
+	sox -R "$$scene" -b 16 "$(CARD)/quiet/$$(basename "$${scene%.*}").wav" gain -20; done; \
+	wav2mel $(CARD)/quiet)
+
+smoothing_bare := cat
+smoothing_median := posterior-smooth --profile median
+smoothing_boxes := posterior-smooth
+CARD_INPUTS := offline fast quiet live recordings
+CARD_ROWS := $(foreach input,$(CARD_INPUTS),$(addprefix $(input)-,bare median boxes))
+scorer = $(if $(filter recordings,$(1)),thresh-events | psds-score -c -w $(dev)/weak.tsv, \
+	psds-score -c -r $(dev)/strong.tsv)
+card_row = $(call step,$(CARD)/$(1)-$(2).tsv,$(CARD)/$(1).post,$(smoothing_$(2)) $(CARD)/$(1).post | \
+	$(call scorer,$(1)))
+$(foreach input,$(CARD_INPUTS),$(foreach way,bare median boxes,$(call card_row,$(input),$(way))))
+
+model-scores: $(CARD_ROWS:%=$(CARD)/%.tsv)
+	@cd $(CARD) && grep -E '^(psds[12]|collar_f1|false_alarms_per_hour|tag_f1)\s' $(^F)
+	@echo 'The classes are in $(CARD)'
+endif

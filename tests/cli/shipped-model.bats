@@ -1,0 +1,54 @@
+# What models/README.md promises of the shipped model.
+load common
+load pipelines
+
+# Both pipelines' events in the named audio, without the headers.
+events_in() {
+    wav2mel "$@" | crnn-fwd >scores.post
+    thresh-events scores.post | tail -n +2
+    posterior-smooth scores.post | thresh-events | tail -n +2
+}
+
+# card ROW COLUMN: a figure from the card's first table.
+card() {
+    awk -F ' *[|] *' -v row="$1" -v column="$2" '$2 == row { print $(column + 2); exit }' \
+        "$REPO/models/README.md"
+}
+
+# near NAME FIGURE <SCORES: other CPUs may round a few decisions the other way.
+near() {
+    awk -v name="$1" -v want="$2" '$1 == name { print; found = ($2 - want) ^ 2 < 0.003 ^ 2 }
+        END { exit !found }'
+}
+
+@test "a minute of silence, hiss, rumble or mains hum has no event" {
+    mkdir quiet
+    local synth=(sox -R -n -r 16000 -b 16 -c 1)
+    sox -D -n -r 16000 -b 16 -c 1 quiet/silence.wav trim 0 60
+    "${synth[@]}" quiet/hiss.wav synth 60 whitenoise gain -55
+    "${synth[@]}" quiet/rumble.wav synth 60 brownnoise lowpass 200 gain -25
+    "${synth[@]}" quiet/hum50.wav synth 60 sine 50 synth sine mix 150 gain -30
+    "${synth[@]}" quiet/hum60.wav synth 60 sine 60 synth sine mix 120 gain -30
+    events_in quiet >events
+    diff /dev/null events
+}
+
+@test "make demo finds the speech and the alarm, and draws them" {
+    project_make demo >events.tsv
+    cut -f 4 events.tsv | tail -n +2 | sort -u | diff - <(printf '%s\n' Alarm_bell_ringing Speech)
+    psds-score -r build/demo/scene/strong.tsv events.tsv | awk '$1 == "segment_f1" { exit $2 < 0.8 }'
+    rsvg-convert build/demo/scene.svg >scene.png
+}
+
+@test "the card's scores are the model's" {
+    needs_shared
+    local dev=$SEDPIPE_SHARED/corpus/dev
+    wav2mel "$dev/scenes" | crnn-fwd >scenes.post
+    psds-score -r "$dev/strong.tsv" scenes.post >bare.tsv
+    posterior-smooth scenes.post | psds-score -r "$dev/strong.tsv" >smoothed.tsv
+    wav2mel "$dev/recordings" | crnn-fwd | thresh-events | psds-score -w "$dev/weak.tsv" >tags.tsv
+    near psds1 "$(card PSDS1 3)" <smoothed.tsv
+    near psds2 "$(card PSDS2 3)" <smoothed.tsv
+    near collar_f1 "$(card 'Collar F1' 1)" <bare.tsv
+    near tag_f1 "$(card 'Tag F1 of the recordings' 1)" <tags.tsv
+}
