@@ -1,4 +1,4 @@
-# Trains, tunes and scores the shipped model; see models/README.md.
+# Trains and scores the shipped model; see models/README.md.
 .PHONY: model model-scores
 unexport CORPUS
 
@@ -17,7 +17,6 @@ train := $(call quote,$(corpus)/train)
 dev := $(call quote,$(corpus)/dev)
 SHIPPED_RECIPE := $(ROOT)/pipelines/recipes/shipped.recipe
 SHIPPED_MIX := --buzz Electric_shaver_toothbrush --beeps Alarm_bell_ringing --empty 0.15
-comma := ,
 
 # Backgrounds and distractors are also weak clips of their own, with no tags.
 no_class := $(train)/background $(train)/distractor
@@ -31,21 +30,19 @@ stage = $(call resumable,$(WORK)/$(1),$(WORK)/weak.mel $(WORK)/weak.tsv $(2:%=$(
 	wav2mel -j 1 | crnn-train -c $(SHIPPED_RECIPE) --seed $(1) $(2:%=--from $(WORK)/%/model.bin) $(4) \
 	$(if $(STEPS),--steps $(STEPS)) -w $(WORK)/weak.tsv --checkpoint $(WORK)/$(1)/checkpoint \
 	--log $(WORK)/$(1)/log.tsv -o - $(WORK)/weak.mel -)
-$(call stage,1,,--duration 5 --events 1$(comma)3 --distractors 0$(comma)2,--steps 3800)
+short_scenes := --duration 5 --events 1,3 --distractors 0,2
+long_scenes := --distractors 0,3
+long_crops := --window 10 --batch 11,4,1
+$(call stage,1,,$(short_scenes),--steps 3800)
+$(call stage,2,1,$(short_scenes),--steps 2800 --rate 0.0012 --ramp 0.05 --band-limit 0.15)
+$(call stage,3,2,$(long_scenes),--steps 700 --rate 0.0003 --ramp 0.05 --band-limit 0.15 $(long_crops))
 
-$(call step,$(WORK)/dev.post,$(WORK)/1/model.bin,$(call watch,$(dev)) \
-	wav2mel $(dev)/scenes | crnn-fwd -m $(WORK)/1/model.bin)
-# $(call profile,NAME,OPTIONS)
-profile = $(call step,$(WORK)/$(1).tsv,$(WORK)/dev.post,posterior-tune -r $(dev)/strong.tsv $(2) \
-	$(WORK)/dev.post)
-$(call profile,raw,--method none --refine)
-$(call profile,median,--method median)
-$(call profile,boxes,--method boxes)
-$(call step,$(WORK)/mpr.bin,$(addprefix $(WORK)/,1/model.bin raw.tsv median.tsv boxes.tsv), \
-	crnn-model strip -o - $(WORK)/1/model.bin | \
-	crnn-model store -o - - raw $(WORK)/raw.tsv | \
-	crnn-model store -o - - median $(WORK)/median.tsv | \
-	crnn-model store -o - --default - boxes $(WORK)/boxes.tsv)
+profile = $(ROOT)/pipelines/recipes/shipped-$(1).tsv
+$(call step,$(WORK)/mpr.bin,$(WORK)/3/model.bin $(call profile,*), \
+	crnn-model strip -o - $(WORK)/3/model.bin | \
+	crnn-model store -o - - raw $(call profile,raw) | \
+	crnn-model store -o - - median $(call profile,median) | \
+	crnn-model store -o - --default - boxes $(call profile,boxes))
 
 model: $(WORK)/mpr.bin
 	@echo the model is $<
