@@ -22,15 +22,17 @@ int main(int argc, char **argv) {
     TextList models = {.items = {"mpr.bin"}};
     EnsembleOptions scoring = {.pooling = POOLING_AS_TRAINED, .temperature = 1};
     int emit = EMIT_POSTERIOR, threads = usable_cores();
-    bool live = false;
-    double look_ahead = 0.65;
+    bool is_live = false;
+    Live live = {.look_ahead = 0.8, .hold = 3};
     const Option options[] = {
         OPTION_TEXTS('m', "model", "MODEL", &models, "repeat for an ensemble (default: mpr.bin)"),
         OPTION_CHOICE(0, "precision", PRECISION_CHOICES, &scoring.precision,
                       "fast uses bf16 and int8 where the CPU has them (default: fp32)"),
-        OPTION_FLAG(0, "live", &live, "give frames as they come, not a window at a time"),
-        OPTION_REAL(0, "look-ahead", "SECONDS", &look_ahead, 0, 60,
-                    "the longest that a live frame waits (default: 0.65)"),
+        OPTION_FLAG(0, "live", &is_live, "give frames as they come, not a window at a time"),
+        OPTION_REAL(0, "look-ahead", "SECONDS", &live.look_ahead, 0, 60,
+                    "the longest that a live frame waits (default: 0.8)"),
+        OPTION_REAL(0, "hold", "RATIO", &live.hold, 1, 100,
+                    "a live score keeps its peak until it is this much lower (default: 3)"),
         OPTION_CHOICE(0, "emit", "posterior|embedding", &emit,
                       "what to write (default: posterior)"),
         OPTION_REAL(0, "temperature", "T", &scoring.temperature, 0.01, 100,
@@ -48,8 +50,8 @@ int main(int argc, char **argv) {
     scoring.embedding = emit == EMIT_EMBEDDING;
     if (scoring.embedding && models.count > 1)
         return report_usage("--emit embedding takes one model");
-    if (command_has(&command, "look-ahead") && !live)
-        return report_usage("--look-ahead needs --live");
+    if ((command_has(&command, "look-ahead") || command_has(&command, "hold")) && !is_live)
+        return report_usage("--look-ahead and --hold need --live");
 
     // The models load first, while the stage before is still starting.
     Error err;
@@ -63,8 +65,8 @@ int main(int argc, char **argv) {
               (reader = stream_open(command.operands, command.operand_count, KIND_LOGMEL, &err)) &&
               (predictor_check_input(ensemble, stream_header(reader), &err) ||
                FAIL_IN(&err, "%s", stream_path(reader))) &&
-              (predictor = predictor_create(ensemble, stream_header(reader), live, look_ahead, pool,
-                                            STDOUT_FILENO, &err)) &&
+              (predictor = predictor_create(ensemble, stream_header(reader), is_live ? &live : NULL,
+                                            pool, STDOUT_FILENO, &err)) &&
               filter(predictor, reader, &err);
     predictor_free(predictor);
     stream_close(reader);

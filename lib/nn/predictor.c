@@ -26,7 +26,8 @@ struct Predictor {
     Job *jobs;
     int job_count, bands;
     int64_t windows_begun;
-    float *held; // scores that wait to be blended with the next window's
+    float *held;        // scores that wait to be blended with the next window's
+    float hold, *peaks; // live; [width], the scores last written
 
     // The clip being read. Its frames from `buffer_start` up to `received` are in `buffer`.
     Record *clip_start; // until a job takes it
@@ -46,6 +47,18 @@ static void score_job(void *context, int slot, int thread) {
     score_with(self->scorers[thread], &self->jobs[slot]);
 }
 
+// With little look-ahead the scores of a long sound waver, which would break it into pieces.
+static void hold_peaks(Predictor *self, float *scores, size_t count) {
+    const int width = self->ensemble->width;
+    for (size_t frame = 0; frame < count; frame++, scores += width) {
+        for (int c = 0; c < width; c++) {
+            if (scores[c] < self->peaks[c] && scores[c] * self->hold > self->peaks[c])
+                scores[c] = self->peaks[c];
+            self->peaks[c] = scores[c];
+        }
+    }
+}
+
 static bool write_window(Predictor *self, const Job *job, Error *err) {
     const Window *window = &job->window;
     const size_t width = self->ensemble->width, count = window->end - window->first;
@@ -58,6 +71,8 @@ static bool write_window(Predictor *self, const Job *job, Error *err) {
     memcpy(self->held, scores + count * width, window->held * width * sizeof(float));
     if (!isfinite(KERNELS(channel_kernels)->range(scores, count * width).sum))
         return FAIL(err, "the network overflowed: the features or the model's weights are absurd");
+    if (self->hold > 1)
+        hold_peaks(self, scores, count);
 
     Record tags = {.type = RECORD_TAGS, .values = job->tags};
     return (self->ensemble->options.embedding || stream_write(self->writer, &tags, err)) &&
@@ -67,6 +82,8 @@ static bool write_window(Predictor *self, const Job *job, Error *err) {
 static bool write_job(void *context, int slot, Error *err) {
     Predictor *self = context;
     const Job *job = &self->jobs[slot];
+    if (job->before)
+        memset(self->peaks, 0, self->ensemble->width * sizeof(float));
     return (!job->before || stream_write(self->writer, job->before, err)) &&
            (job->window.end == job->window.first || write_window(self, job, err)) &&
            (!job->after || stream_write(self->writer, job->after, err));
@@ -197,6 +214,7 @@ static bool allocate_buffers(Predictor *self, Error *err) {
     const size_t job_count = threads == 1 ? 1 : 2 * threads;
     bool ok = (self->buffer = allocate_floats((2 * window + stride) * self->bands, err)) &&
               (self->held = allocate_floats(self->windows.overlap * width, err)) &&
+              (self->peaks = allocate_floats(width, err)) &&
               (self->scorers = allocate(threads, sizeof(Scorer *), err)) &&
               (self->jobs = allocate(job_count, sizeof(Job), err));
     while (ok && (size_t)self->job_count < job_count) {
@@ -208,17 +226,18 @@ static bool allocate_buffers(Predictor *self, Error *err) {
     return ok;
 }
 
-Predictor *predictor_create(const Ensemble *ensemble, const Header *input, bool live,
-                            double look_ahead, Pool *pool, int fd, Error *err) {
+Predictor *predictor_create(const Ensemble *ensemble, const Header *input, const Live *live,
+                            Pool *pool, int fd, Error *err) {
     Predictor *self = allocate(1, sizeof *self, err);
     if (!self)
         return NULL;
     const int window = ensemble->models[0]->window, stride = ensemble->stride;
     *self = (Predictor){.ensemble = ensemble, .pool = pool, .bands = input->width};
     self->windows =
-        live ? windows_live(window, stride, (int)(look_ahead / frame_time(input, stride)))
+        live ? windows_live(window, stride, (int)(live->look_ahead / frame_time(input, stride)))
              : windows_offline(window, stride);
-    if (allocate_buffers(self, err) && start_output(self, input, live, fd, err) &&
+    self->hold = live && !ensemble->options.embedding ? (float)live->hold : 1;
+    if (allocate_buffers(self, err) && start_output(self, input, live != NULL, fd, err) &&
         (self->conveyor =
              conveyor_create(pool_threads(pool), self->job_count, score_job, write_job, self, err)))
         return self;
@@ -244,6 +263,7 @@ void predictor_free(Predictor *self) {
     free(self->scorers);
     free(self->jobs);
     free(self->held);
+    free(self->peaks);
     free(self->buffer);
     free(self->clip_start);
     free(self);

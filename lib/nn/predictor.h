@@ -7,10 +7,14 @@
 
 typedef struct Predictor Predictor;
 
-// With `live`, no frame waits for more than `look_ahead` seconds of later frames. Writes the
-// output's header to `fd`.
-Predictor *predictor_create(const Ensemble *ensemble, const Header *input, bool live,
-                            double look_ahead, Pool *pool, int fd, Error *err);
+typedef struct {
+    double look_ahead; // the most seconds of later frames that a frame waits for
+    double hold;       // a posterior keeps its peak until it has fallen by this factor
+} Live;
+
+// `live` is NULL for whole windows. Writes the output's header to `fd`.
+Predictor *predictor_create(const Ensemble *ensemble, const Header *input, const Live *live,
+                            Pool *pool, int fd, Error *err);
 // Takes each record of the input in turn. All output is written once RECORD_END is taken.
 bool predictor_take(Predictor *predictor, const Record *record, Error *err);
 void predictor_free(Predictor *predictor);

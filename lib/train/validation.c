@@ -69,8 +69,7 @@ static bool predict(const Ensemble *ensemble, const Selection *set, Pool *pool, 
     Header header = {KIND_LOGMEL,     front_end->bands,      front_end->hop,
                      front_end->rate, .has_front_end = true, .front_end = *front_end};
     float *buffer = allocate_floats((size_t)model->window * front_end->bands, err);
-    Predictor *predictor =
-        buffer ? predictor_create(ensemble, &header, false, 0, pool, fd, err) : NULL;
+    Predictor *predictor = buffer ? predictor_create(ensemble, &header, NULL, pool, fd, err) : NULL;
     bool ok = predictor;
     for (int i = 0; ok && i < set->count; i++) {
         char name[16]; // clips of two corpora may share a name

@@ -75,7 +75,7 @@ static bool use_threshold(Header *header, double threshold, Error *err) {
 bool trial_run(Trial *trial, const Jury *jury, char *const *paths, int path_count, Error *err) {
     System *system = &trial->system;
     TestSet *set = &trial->set;
-    *trial = (Trial){.evidence = {&set->references, jury->criteria}};
+    *trial = (Trial){.evidence = {.references = &set->references, .criteria = jury->criteria}};
     if (!system_read(system, paths, path_count, jury->pool, err) ||
         !testset_create(set, &jury->labels, system, err))
         return false;

@@ -46,7 +46,9 @@ static bool smooth_in_place(Smoother *smoother, ClipScores *clip, const int *win
 bool replay_smoothing(const Posteriors *posteriors, int first, int count,
                       const ClassSettings *settings, Posteriors *smooth, Error *err) {
     const Header *header = &posteriors->header;
-    *smooth = (Posteriors){.header = {KIND_POSTERIOR, count, header->hop, header->rate}};
+    *smooth = (Posteriors){
+        .header = {
+            .kind = KIND_POSTERIOR, .width = count, .hop = header->hop, .rate = header->rate}};
     Smoother *smoother = smoother_create(settings, count, frame_time(header, 1), err);
     bool ok = smoother && (smooth->header.decisions = allocate(count, sizeof(Decision), err));
     for (int c = 0; ok && c < count; c++)

@@ -114,10 +114,27 @@ scores() {
     sound a.wav 1.9
     wav2mel a.wav >a.mel
     crnn-fwd a.mel | frames2txt >offline.tsv
-    crnn-fwd --live a.mel | frames2txt >live.tsv
+    crnn-fwd --live --hold 1 a.mel | frames2txt >live.tsv
     cmp <(cut -f 1-3 offline.tsv) <(cut -f 1-3 live.tsv)
     cmp <(tail -n 7 offline.tsv) <(tail -n 7 live.tsv)
     run ! cmp -s offline.tsv live.tsv
+}
+
+@test "a live score keeps its peak until it has fallen to a third, within its clip" {
+    sound a.wav 1.9
+    sound b.wav 3
+    wav2mel a.wav b.wav >a.mel
+    paste <(crnn-fwd --live --hold 1 a.mel | frames2txt) <(crnn-fwd --live a.mel | frames2txt) |
+        awk -F '\t' 'NR > 1 {
+            for (i = 4; i <= 13; i++) {
+                keeps = $1 == clip && $i < peak[i] && $i * 3 > peak[i]
+                peak[i] = keeps ? peak[i] : $i
+                kept += keeps
+                wrong += $(i + 13) != peak[i]
+            }
+            clip = $1
+        }
+        END { exit wrong || !kept }'
 }
 
 @test "the embedding has the last convolution's width" {
@@ -142,7 +159,7 @@ scores() {
     refuses 1 'other.bin: its classes differ' crnn-fwd -m mpr.bin -m other.bin a.mel
     refuses 1 'No space left' bash -c 'crnn-fwd a.mel >/dev/full'
     refuses 1 SEDPIPE_KERNEL env SEDPIPE_KERNEL=mmx crnn-fwd a.mel
-    refuses 2 'needs --live' crnn-fwd --look-ahead 1 a.mel
+    refuses 2 'need --live' crnn-fwd --look-ahead 1 a.mel
     refuses 2 'not between' crnn-fwd -j 0 a.mel
 }
 
