@@ -78,7 +78,8 @@ test-unit: $(UNIT_TESTS)
 	@for test in $^; do $$test; done
 
 test-cli: $(FILTERS)
-	SEDPIPE_BIN='$(abspath $(BIN))' bats tests/cli
+	SEDPIPE_BIN='$(abspath $(BIN))' bats --jobs $$(getconf _NPROCESSORS_ONLN) \
+		--no-parallelize-within-files $(BATS_OPTIONS) tests/cli
 
 # Lint. clang-tidy leaves a stamp per file, so that it runs under -j and only on what changed.
 C_FILES := $(wildcard filters/*.c lib/*/*.[ch] tests/*/*.[ch])

@@ -43,12 +43,14 @@ separation() {
     grep -q collar_f1 curves.svg
 }
 
+# bats test_tags=long
 @test "learns tags from weak labels alone" {
     crnn-train --architecture tiny --rate 0.01 --steps 150 --batch 0,6,0 -w a.weak -o weak.bin a.mel \
         --valid b.mel --valid-weak b.weak --validations 1 --log weak.tsv
     holds "$(column tag_f1 weak.tsv | tail -1) >= 0.9"
 }
 
+# bats test_tags=long
 @test "the discriminator makes the domains harder to tell apart" {
     for weight in 0 1; do
         crnn-train --architecture tiny --window 1 --scaling fixed --gain 0 --filter 0 --mixup 0 \
