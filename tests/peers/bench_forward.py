@@ -15,8 +15,8 @@ AVX2 = {"SEDPIPE_KERNEL": "avx2", "OPENBLAS_CORETYPE": "Haswell", "ONEDNN_MAX_CP
 
 
 def worth_a_line(precision: str, peer: str) -> bool:
-    """fp32 is compared with its like; reduced precision with everything."""
-    return precision.startswith("fast") or peer.endswith("fp32")
+    """fp32 is compared with its like; our fastest precision with everything."""
+    return precision.startswith(harness.PRECISIONS[-1]) or peer.endswith("fp32")
 
 
 def peer_setup(
@@ -45,7 +45,7 @@ def compare(
         features = subject.features(count, seconds)
         subject.exported()
         ours = {}
-        for precision in ["fp32"] if environment else ["fp32", "fast"]:
+        for precision in ["fp32"] if environment else harness.PRECISIONS:
             command = f"crnn-fwd {subject.options()} -j {cores} --precision {precision}"
             ours[precision] = harness.Command(f"{command} {features}", environment=environment)
             if count == 1 and not seconds:
@@ -59,8 +59,9 @@ def main() -> None:
     bench = harness.Bench()
     row = partial(compare, bench)
     baseline, few = Subject(), bench.scaled(60)
-    row("one clip", baseline, 1, peers=list(RUNTIMES))
-    row("400 clips", baseline, bench.scaled(400), peers=list(RUNTIMES))
+    every_peer = [peer for peer in RUNTIMES if harness.HAS_BF16 or "bf16" not in peer]
+    row("one clip", baseline, 1, peers=every_peer)
+    row("400 clips", baseline, bench.scaled(400), peers=every_peer)
     row("one hour", baseline, 1, bench.scaled(3600), peers=["ONNX Runtime fp32", "OpenVINO int8"])
     row("dacrnn", Subject("dacrnn"), few)
 
@@ -68,7 +69,7 @@ def main() -> None:
     untuned("0.5 s clips", Subject(seconds=0.5, batch=20), bench.scaled(1000))
     untuned("100 classes", Subject(classes=100), few)
     untuned("ensemble of 3", Subject(members=3), few // 2)
-    if " avx2 " in Path("/proc/cpuinfo").read_text():
+    if "avx512f" in harness.CPU_FLAGS:
         untuned("held to AVX2", baseline, few, peers=["OpenVINO fp32"], environment=AVX2)
 
 

@@ -55,7 +55,7 @@ def files_to_events(bench: harness.Bench) -> None:
         if bench.wants(name):
             folder = harness.recordings(count, 10)
             BASELINE.exported()
-            ours = {precision: pipeline(folder, precision) for precision in ("fp32", "fast")}
+            ours = {precision: pipeline(folder, precision) for precision in harness.PRECISIONS}
             peers = {
                 runtime: partial(python_pipeline, runtime, folder, cores)
                 for runtime in ("ONNX Runtime fp32", "OpenVINO int8")

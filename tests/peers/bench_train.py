@@ -73,11 +73,12 @@ def compare(bench: harness.Bench, recipe: str, batch: list[int], cores: int) -> 
             f"{command} --precision {precision} --steps {1 + STEPS} -o /dev/null",
             less=f"{command} --precision {precision} --steps 1 -o /dev/null",
         )
-        for precision in ("fp32", "fast")
+        for precision in harness.PRECISIONS
     }
     peers = {
         title: partial(peer, command, features, batch, cores, bf16)
         for title, bf16 in (("PyTorch bf16", True), ("PyTorch fp32", False))
+        if harness.HAS_BF16 or not bf16
     }
     bench.compare(name, cores, ours, peers, per=STEPS)
 

@@ -44,6 +44,10 @@ BIN = Path(os.environ.get("SEDPIPE_BIN", REPO / "build/bin")).resolve()
 FOLDER = Path(os.path.relpath(BIN.parent / "bench"))  # generated inputs, kept between runs
 RESULTS = FOLDER / "results.tsv"
 CORES = sorted(os.sched_getaffinity(0))
+CPU_FLAGS = Path("/proc/cpuinfo").read_text().split()
+# Without these instructions our fast precision is fp32, and the peers' bf16 is emulated.
+HAS_BF16 = "avx512_bf16" in CPU_FLAGS
+PRECISIONS = ["fp32", "fast"] if HAS_BF16 else ["fp32"]
 COLUMNS = {
     "row": -46,
     "cores": 5,
