@@ -74,10 +74,10 @@ INLINE void correlate_rows(const float *in, const int rows, int taps, const floa
     for (int lag = 0; lag < lags; lag += TILE_VECTORS * LANES) {
         Vec sums[TILE_ROWS][TILE_VECTORS] = {0};
         for (size_t i = 0; i < (size_t)taps; i++) {
-            UNROLL for (int v = 0; v < TILE_VECTORS; v++) {
-                Vec shifted = load(table + lag + i + v * LANES);
-                UNROLL for (int row = 0; row < rows; row++) {
-                    sums[row][v] += in[(size_t)row * lags + i] * shifted;
+            // One row's factor at a time, or 16 registers would not hold the sums.
+            UNROLL for (int row = 0; row < rows; row++) {
+                UNROLL for (int v = 0; v < TILE_VECTORS; v++) {
+                    sums[row][v] += in[(size_t)row * lags + i] * load(table + lag + i + v * LANES);
                 }
             }
         }
