@@ -2,6 +2,7 @@
 // Taken in the order g^0, g^1, ... of a generator g modulo p, samples and bins alike, a sequence's
 // transform is a correlation with one table (Rader). For real samples it splits in two of half the
 // length: sums of mirrored samples with cosines, and their differences with sines.
+// Each of those takes three products of half the size in place of four (Karatsuba).
 #include "audio/rader.h"
 
 #include <math.h>
@@ -20,13 +21,14 @@ struct Rader {
     int size, prime, rows, pairs, columns;
     int *samples;           // [rows][pairs][2]: the pairs' positions in the frame
     int *places;            // [size / 2 + 1]: each bin's row and column, as one index
-    float *cosines, *sines; // [columns + pairs], of the angles -2 pi g^i / p
+    float *cosines, *sines; // [3][columns], of the angles -2 pi g^i / p; see fill_halved_table
     float *turns;           // [rows][2]: exp(-2 pi i k / rows)
     float *folded, *parts;  // [2][rows][columns] scratch
+    float *halves;          // [6][rows][columns / 2] scratch
 };
 
 static int columns_for(int prime) {
-    return ROUND_UP(prime / 2 + 1, CORRELATE_PAD);
+    return ROUND_UP(prime / 2 + 1, 2 * CORRELATE_PAD);
 }
 
 bool rader_suits(int size) {
@@ -34,7 +36,7 @@ bool rader_suits(int size) {
     if (prime < LEAST_PRIME || rows > MOST_ROWS)
         return false;
     // Cycles, roughly. The correlation needs six rows to keep the multipliers busy.
-    double products = (MAX(rows, 3.0) * prime + 8.0 * rows * rows) * columns_for(prime);
+    double products = (0.75 * MAX(rows, 3.0) * prime + 8.0 * rows * rows) * columns_for(prime);
     double bluestein = 2 * 18.0 * fourier_quick_size(size % 2 ? 2 * size : size);
     int lanes = KERNELS(spectral_kernels)->lanes;
     return products / (lanes > 4 ? 2 * lanes : lanes) < bluestein;
@@ -55,13 +57,24 @@ static void place_bins(Rader *self, int column, int remainder) {
         self->places[MIN(k, self->size - k)] = k % self->rows * self->columns + column;
 }
 
+// With t the whole table and h half a row: t[i] - t[i + h], t[i + 2 h] - t[i + h], and t[i + h].
+static void fill_halved_table(const Rader *self, const int *powers, double (*wave)(double),
+                              float *table) {
+    for (int i = 0; i < self->columns; i++) {
+        double t[3];
+        for (int k = 0; k < 3; k++)
+            t[k] = wave(-2 * M_PI * powers[(i + k * self->columns / 2) % (self->prime - 1)] /
+                        self->prime);
+        table[i] = (float)(t[0] - t[1]);
+        table[i + self->columns] = (float)(t[2] - t[1]);
+        table[i + 2 * self->columns] = (float)t[1];
+    }
+}
+
 static void fill_tables(Rader *self, const int *powers) {
     int prime = self->prime, rows = self->rows, *sample = self->samples;
-    for (int i = 0; i < self->columns + self->pairs; i++) {
-        double angle = -2 * M_PI * powers[i % (prime - 1)] / prime;
-        self->cosines[i] = (float)cos(angle);
-        self->sines[i] = (float)sin(angle);
-    }
+    fill_halved_table(self, powers, cos, self->cosines);
+    fill_halved_table(self, powers, sin, self->sines);
     for (int row = 0; row < rows; row++) {
         self->turns[2 * row] = (float)cos(2 * M_PI * row / rows);
         self->turns[2 * row + 1] = (float)-sin(2 * M_PI * row / rows);
@@ -84,10 +97,11 @@ Rader *rader_create(int size, Error *err) {
     int *powers = allocate((size_t)prime, sizeof *powers, err);
     bool ok = powers && (self->samples = allocate((size_t)size, sizeof(int), err)) &&
               (self->places = allocate((size_t)size / 2 + 1, sizeof(int), err)) &&
-              (self->cosines = allocate_padded(2 * columns, err)) &&
-              (self->sines = allocate_padded(2 * columns, err)) &&
+              (self->cosines = allocate_padded(3 * columns, err)) &&
+              (self->sines = allocate_padded(3 * columns, err)) &&
               (self->turns = allocate_padded(2 * rows, err)) &&
               (self->folded = allocate_padded(2 * rows * columns, err)) &&
+              (self->halves = allocate_padded(3 * rows * columns, err)) &&
               (self->parts = allocate_padded(2 * rows * columns, err));
     if (ok) {
         list_powers(prime, powers);
@@ -109,7 +123,31 @@ void rader_free(Rader *self) {
     free(self->turns);
     free(self->folded);
     free(self->parts);
+    free(self->halves);
     free(self);
+}
+
+// `in` and `out` are [rows][columns]; only a row's first `pairs` values count.
+static void correlate_by_halves(Rader *self, const float *in, const float *table, float *out) {
+    const SignalKernels *kernels = self->kernels;
+    const int columns = self->columns, half = columns / 2, plane = self->rows * half;
+    const int early = MIN(self->pairs, half), late = self->pairs - early;
+    float *pieces = self->halves, *products = pieces + 3 * plane; // early, late, and their sum
+    for (int at = 0; at < plane; at += half, in += columns) {
+        memcpy(pieces + at, in, early * sizeof(float));
+        memcpy(pieces + plane + at, in + half, late * sizeof(float));
+        memcpy(pieces + 2 * plane + at, in, early * sizeof(float));
+        kernels->add_scaled(pieces + 2 * plane + at, in + half, 1, late);
+    }
+    for (int k = 0; k < 3; k++)
+        kernels->correlate(pieces + k * plane, self->rows, k == 1 ? late : early,
+                           table + k * columns, products + k * plane, half);
+    for (int at = 0; at < plane; at += half) {
+        for (int k = 0; k < 2; k++, out += half) {
+            memcpy(out, products + k * plane + at, half * sizeof(float));
+            kernels->add_scaled(out, products + 2 * plane + at, 1, half);
+        }
+    }
 }
 
 // Each row's transform, as real and imaginary parts.
@@ -129,8 +167,8 @@ static void transform_rows(Rader *self, const float *frame) {
         totals[row] = total;
     }
     float *re = self->parts, *im = re + plane;
-    self->kernels->correlate(self->folded, self->rows, pairs, self->cosines, re, columns);
-    self->kernels->correlate(self->folded + plane, self->rows, pairs, self->sines, im, columns);
+    correlate_by_halves(self, self->folded, self->cosines, re);
+    correlate_by_halves(self, self->folded + plane, self->sines, im);
     for (int row = 0; row < self->rows; row++) {
         re[row * columns + pairs] = totals[row];
         im[row * columns + pairs] = 0;
