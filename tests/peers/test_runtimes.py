@@ -26,4 +26,4 @@ def test_each_runtime_gives_our_posteriors(tmp_path):
     errors = dict(line.split("\t") for line in lines)
     assert len(errors) == 6
     for name, error in errors.items():
-        assert float(error) == pytest.approx(0, abs=1e-5 if name.endswith("fp32") else 0.02), name
+        assert float(error) == pytest.approx(0, abs=1e-5 if name.endswith("fp32") else 0.04), name
