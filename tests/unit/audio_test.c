@@ -84,9 +84,9 @@ static void presets_match_the_definition(void **state) {
 static void any_size_matches_the_definition(void **state) {
     (void)state;
     // Tiny, smooth, odd, with a factor for Bluestein's method, and with one for Rader's.
-    static const int sizes[] = {2,   3,   30, 400, 512,  945,  1536, 34,
-                                578, 437, 97, 194, 1055, 1164, 4099};
-    assert_true(rader_suits(1164) && rader_suits(97) && !rader_suits(578));
+    static const int sizes[] = {2,   3,   30, 400, 512, 945,  1536, 34,
+                                578, 437, 97, 194, 582, 1055, 1164, 4099};
+    assert_true(rader_suits(582) && rader_suits(97) && !rader_suits(578));
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         FrontEnd front_end = frontend_preset(PRESET_DCASE);
         front_end.fft = sizes[i];
