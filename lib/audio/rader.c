@@ -152,10 +152,10 @@ static void correlate_by_halves(Rader *self, const float *in, const float *table
 
 // Each row's transform, as real and imaginary parts.
 static void transform_rows(Rader *self, const float *frame) {
-    int pairs = self->pairs, columns = self->columns, plane = self->rows * columns;
+    int rows = self->rows, pairs = self->pairs, columns = self->columns, plane = rows * columns;
     float totals[MOST_ROWS];
     const int *sample = self->samples;
-    for (int row = 0; row < self->rows; row++) {
+    for (int row = 0; row < rows; row++) {
         float *sums = self->folded + row * columns, *differences = sums + plane;
         float first = frame[self->prime * row], total = first;
         for (int pair = 0; pair < pairs; pair++, sample += 2) {
@@ -169,7 +169,7 @@ static void transform_rows(Rader *self, const float *frame) {
     float *re = self->parts, *im = re + plane;
     correlate_by_halves(self, self->folded, self->cosines, re);
     correlate_by_halves(self, self->folded + plane, self->sines, im);
-    for (int row = 0; row < self->rows; row++) {
+    for (int row = 0; row < rows; row++) {
         re[row * columns + pairs] = totals[row];
         im[row * columns + pairs] = 0;
     }
