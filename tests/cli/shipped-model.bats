@@ -1,6 +1,8 @@
 # What models/README.md promises of the shipped model.
 load common
 load pipelines
+load scores
+load train
 
 # Both pipelines' events in the named audio, without the headers.
 events_in() {
@@ -13,12 +15,6 @@ events_in() {
 card() {
     awk -F ' *[|] *' -v row="$1" -v column="$2" '$2 == row { print $(column + 2); exit }' \
         "$REPO/models/README.md"
-}
-
-# near NAME FIGURE <SCORES: other CPUs may round a few decisions the other way.
-near() {
-    awk -v name="$1" -v want="$2" '$1 == name { print; found = ($2 - want) ^ 2 < 0.003 ^ 2 }
-        END { exit !found }'
 }
 
 @test "a minute of silence, hiss, rumble or mains hum has no event" {
@@ -36,7 +32,7 @@ near() {
 @test "make demo finds the speech and the alarm, and draws them" {
     project_make demo >events.tsv
     cut -f 4 events.tsv | tail -n +2 | sort -u | diff - <(printf '%s\n' Alarm_bell_ringing Speech)
-    psds-score -r build/demo/scene/strong.tsv events.tsv | awk '$1 == "segment_f1" { exit $2 < 0.8 }'
+    holds "$(psds-score -r build/demo/scene/strong.tsv events.tsv | figure segment_f1) >= 0.8"
     rsvg-convert build/demo/scene.svg >scene.png
 }
 
@@ -47,8 +43,9 @@ near() {
     psds-score -r "$dev/strong.tsv" scenes.post >bare.tsv
     posterior-smooth scenes.post | psds-score -r "$dev/strong.tsv" >smoothed.tsv
     wav2mel "$dev/recordings" | crnn-fwd | thresh-events | psds-score -w "$dev/weak.tsv" >tags.tsv
-    near psds1 "$(card PSDS1 3)" <smoothed.tsv
-    near psds2 "$(card PSDS2 3)" <smoothed.tsv
-    near collar_f1 "$(card 'Collar F1' 1)" <bare.tsv
-    near tag_f1 "$(card 'Tag F1 of the recordings' 1)" <tags.tsv
+    local most=0.0029 # other CPUs may round a few decisions the other way
+    near "$(figure psds1 <smoothed.tsv)" "$(card PSDS1 3)" $most
+    near "$(figure psds2 <smoothed.tsv)" "$(card PSDS2 3)" $most
+    near "$(figure collar_f1 <bare.tsv)" "$(card 'Collar F1' 1)" $most
+    near "$(figure tag_f1 <tags.tsv)" "$(card 'Tag F1 of the recordings' 1)" $most
 }

@@ -48,6 +48,8 @@ CPU_FLAGS = Path("/proc/cpuinfo").read_text().split()
 # Without these instructions our fast precision is fp32, and the peers' bf16 is emulated.
 HAS_BF16 = "avx512_bf16" in CPU_FLAGS
 PRECISIONS = ["fp32", "fast"] if HAS_BF16 else ["fp32"]
+# Without these, the peers' int8 sums saturate unless their weights have only 7 bits.
+HAS_VNNI = any("vnni" in flag for flag in CPU_FLAGS)
 COLUMNS = {
     "row": -46,
     "cores": 5,

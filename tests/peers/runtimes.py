@@ -54,6 +54,7 @@ def export(models: list[Path], examples: list[Array], folder: Path) -> None:
     import onnx
     import openvino
     import torch
+    from harness import HAS_VNNI
     from onnxruntime import quantization
 
     warnings.simplefilter("ignore")
@@ -67,7 +68,6 @@ def export(models: list[Path], examples: list[Array], folder: Path) -> None:
     )
 
     # Both runtimes are fastest with only convolutions in int8; ONNX Runtime, not the first block.
-    saturates = "vnni" not in Path("/proc/cpuinfo").read_text()  # unless weights have 7 bits
     feeds = iter({"x": example} for example in examples)
     reader = type("Reader", (), {"get_next": lambda _: next(feeds, None)})()
     quantization.quantize_static(
@@ -75,7 +75,7 @@ def export(models: list[Path], examples: list[Array], folder: Path) -> None:
         folder / "int8.onnx",
         reader,
         per_channel=True,
-        reduce_range=saturates,
+        reduce_range=not HAS_VNNI,
         activation_type=quantization.QuantType.QUInt8,
         quant_format=quantization.QuantFormat.QOperator,
         op_types_to_quantize=["Conv"],
@@ -87,7 +87,7 @@ def export(models: list[Path], examples: list[Array], folder: Path) -> None:
         ignored_scope=nncf.IgnoredScope(types=["Multiply", "AvgPool", "GRUSequence"]),
         advanced_parameters=nncf.AdvancedQuantizationParameters(
             disable_bias_correction=True,
-            overflow_fix=nncf.OverflowFix.ENABLE if saturates else None,
+            overflow_fix=None if HAS_VNNI else nncf.OverflowFix.ENABLE,
         ),
     )
     openvino.save_model(quantised, folder / "int8.xml", compress_to_fp16=False)

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from harness import REPO
+from harness import HAS_VNNI, REPO
 
 # In a process of its own, since the harness forks.
 CHECK = """
@@ -26,4 +26,6 @@ def test_each_runtime_gives_our_posteriors(tmp_path):
     errors = dict(line.split("\t") for line in lines)
     assert len(errors) == 6
     for name, error in errors.items():
-        assert float(error) == pytest.approx(0, abs=1e-5 if name.endswith("fp32") else 0.04), name
+        seven_bits = name.endswith("int8") and not HAS_VNNI
+        bound = 1e-5 if name.endswith("fp32") else 0.04 if seven_bits else 0.02
+        assert float(error) == pytest.approx(0, abs=bound), name
