@@ -8,6 +8,7 @@ $(error WORK must be one folder with no blank in its name)
 endif
 
 .PHONY: changed
+# A record ends in no newline: GNU Make 4.3's $(file <) only sometimes removes one.
 command_record = $(dir $(1)).$(notdir $(1)).command
 differ = $(subst $(1),,$(2))$(subst $(2),,$(1))
 
@@ -17,7 +18,7 @@ $(1): $(2) $(if $(call differ,$(3),$(file <$(call command_record,$(1)))),changed
 	@mkdir -p $(@D)
 	@echo making $@
 	@$(call launch,{ $($@.command); } >$@.part; mv $@.part $@)
-	@printf '%s\n' $(call quote,$($@.command)) >$(call command_record,$@)
+	@printf %s $(call quote,$($@.command)) >$(call command_record,$@)
 endef
 step = $(eval $(value STEP))
 
