@@ -9,7 +9,7 @@
 typedef struct {
     Names systems, figures;
     struct Reading {
-        int system, figure;
+        int system, run, figure; // runs count from 0 within their system
         double value;
     } * readings;
     size_t count, capacity;
@@ -28,6 +28,5 @@ typedef struct {
 // `class` may be NULL.
 Spread runs_spread(const Runs *runs, int system, const char *figure, const char *class);
 
-// A row per system, or per system and class, with a column per figure. A system that has none of
-// the figures is an error.
-bool runs_print(FILE *out, const Runs *runs, const Names *figures, bool per_class, Error *err);
+// Takes from each run of the other systems the figures of the same run of `baseline`.
+bool runs_subtract(Runs *runs, int baseline, Error *err);

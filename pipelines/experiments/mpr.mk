@@ -23,6 +23,7 @@ $(strip $(foreach system,$(SYSTEMS),$(foreach seed,$(SEEDS), \
 mpr_scores := $(foreach system,$(SYSTEMS),$(SEEDS:%=$(system)=$(MPR)/$(system)/%/scores.tsv))
 f1_parts := -f collar_f1 -f collar_isolated_f1 -f collar_overlapping_f1
 $(call table,$(MPR)/table.tsv,$(mpr_scores),$(f1_parts) -f psds1 -f psds2)
+$(call table,$(MPR)/gains.tsv,$(mpr_scores),--versus $(BASELINE))
 $(call table,$(MPR)/figure1.svg,$(mpr_scores),--svg)
 $(call table,$(MPR)/figure2.svg,$(mpr_scores),--svg $(f1_parts))
 
@@ -44,7 +45,7 @@ $(call event_plot,figure3-onset,2 2)
 $(call event_plot,figure3-offset,3 3)
 
 experiment: $(FEATURES)/dcase/clips.tsv $(MPR)/table.tsv \
-		$(if $(strip $(mpr_versus)),$(MPR)/differences.tsv) \
+		$(if $(strip $(mpr_versus)),$(MPR)/gains.tsv $(MPR)/differences.tsv) \
 		$(patsubst %,$(MPR)/figure%.svg,1 2 3 3-onset 3-offset)
 	@$(call show,$(FEATURES)/dcase/clips.tsv)
 	@$(call show,$(MPR)/table.tsv)

@@ -40,6 +40,7 @@ pipeline() {
     grep -qE '^test +4 +1$' out
     [[ $(cut -f 1,2 work/mpr/table.tsv | xargs) == "system runs bce 2 tbfl-mpr 2" ]]
     head -1 work/mpr/table.tsv | grep -q 'collar_isolated_f1_sd.*psds2_sd$'
+    grep -q $'^tbfl-mpr\t2' work/mpr/gains.tsv
     grep -q '^tbfl-mpr/2' work/mpr/differences.tsv
     for figure in 1 2 3; do grep -q tbfl-mpr work/mpr/figure$figure.svg; done
 
