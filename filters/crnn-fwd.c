@@ -27,7 +27,7 @@ int main(int argc, char **argv) {
     const Option options[] = {
         OPTION_TEXTS('m', "model", "MODEL", &models, "repeat for an ensemble (default: mpr.bin)"),
         OPTION_CHOICE(0, "precision", PRECISION_CHOICES, &scoring.precision,
-                      "fast uses bf16 and int8 where the CPU has them (default: fp32)"),
+                      "fast uses bf16 or integers where the CPU has them (default: fp32)"),
         OPTION_FLAG(0, "live", &is_live, "give frames as they come, not a window at a time"),
         OPTION_REAL(0, "look-ahead", "SECONDS", &live.look_ahead, 0, 60,
                     "the longest that a live frame waits (default: 0.8)"),

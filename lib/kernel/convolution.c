@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "kernel/product.h"
 
 enum {
     OUTPUT_BLOCK = 64,   // outputs taken through all positions at once, to bound the temporaries
@@ -17,15 +16,16 @@ static size_t position_stride(size_t floats) {
 }
 
 static size_t filter_stride(const Convolution *conv) {
-    return position_stride(packed_size(conv->inputs, conv->outputs, conv->paired));
+    return position_stride(packed_size(conv->inputs, conv->outputs, conv->cell));
 }
 
 static int tile_count(int rows, int bands) {
     return CEIL_DIV(rows, TILE) * CEIL_DIV(bands, TILE);
 }
 
-static Tiles tiles_at(float *values, int count, int channels, bool paired) {
-    return (Tiles){values, position_stride((size_t)count * (channels >> paired)), channels, paired};
+static Tiles tiles_at(float *values, int count, int channels, Cell cell) {
+    return (Tiles){values, position_stride((size_t)count * cell_count(cell, channels)), channels,
+                   cell, 0};
 }
 
 size_t convolution_packed_size(const Convolution *conv) {
@@ -36,8 +36,7 @@ void convolution_pack(const Convolution *conv, const float *weights, const float
     if (conv->inputs > 1) {
         Filters filters = {weights, conv->inputs,        conv->outputs,
                            TAPS,    conv->inputs * TAPS, .scale = scale};
-        KERNELS(winograd_kernels)
-            ->filters(&filters, conv->paired, conv->packed, filter_stride(conv));
+        KERNELS(winograd_kernels)->filters(&filters, conv->cell, conv->packed, filter_stride(conv));
         return;
     }
     for (int tap = 0; tap < TAPS; tap++)
@@ -49,7 +48,7 @@ void convolution_pack(const Convolution *conv, const float *weights, const float
 void convolution_pack_transposed(const Convolution *conv, const float *weights) {
     Filters filters = {weights, conv->inputs,   conv->outputs, conv->outputs * TAPS,
                        TAPS,    .flipped = true};
-    KERNELS(winograd_kernels)->filters(&filters, conv->paired, conv->packed, filter_stride(conv));
+    KERNELS(winograd_kernels)->filters(&filters, conv->cell, conv->packed, filter_stride(conv));
 }
 
 int convolution_strip_rows(const Convolution *conv) {
@@ -88,26 +87,38 @@ static void gather_patches(const float *image, const Strip *strip, float *patche
     }
 }
 
+// Of all that the strip's tiles read.
+static float largest_input(const float *image, const Strip *strip) {
+    const size_t row_size = (size_t)strip->bands * strip->channels;
+    const int first = MAX(strip->first - 1, 0);
+    const int end = MIN(strip->first + strip->rows + 1, strip->frames);
+    return KERNELS(product_kernels)->largest(image + first * row_size, (end - first) * row_size);
+}
+
 static void winograd_forward(const Convolution *conv, const float *image, const Strip *strip,
                              const float *bias, bool add, float *out, float *scratch) {
     const WinogradKernels *winograd = KERNELS(winograd_kernels);
     const ProductKernels *products = KERNELS(product_kernels);
     int count = tile_count(strip->rows, conv->bands);
-    Tiles in = tiles_at(scratch, count, conv->inputs, conv->paired);
+    Tiles in = tiles_at(scratch, count, conv->inputs, conv->cell);
+    if (conv->cell == CELL_WORDS)
+        in.unit = largest_input(image, strip) * INPUT_GAIN / INT16_MAX;
     winograd->input(image, strip, &in);
 
     Strip out_strip = *strip;
     out_strip.channels = conv->outputs;
     for (int first = 0; first < conv->outputs; first += OUTPUT_BLOCK) {
         int width = MIN(OUTPUT_BLOCK, conv->outputs - first);
-        Tiles sums = tiles_at(scratch + POSITIONS * in.stride, count, width, false);
-        Packed filters = {conv->packed + packed_size(conv->inputs, first, conv->paired),
-                          conv->inputs, width, conv->paired};
+        Tiles sums = tiles_at(scratch + POSITIONS * in.stride, count, width, CELL_FLOAT);
+        Packed filters = {conv->packed + packed_size(conv->inputs, first, conv->cell), conv->inputs,
+                          width, conv->cell};
         Product product = packed_product(&filters, in.values, count, sums.values);
+        product.a_unit = in.unit;
         for (int at = 0; at < POSITIONS; at++) {
             products->multiply(&product);
             product.a += in.stride;
             product.b += filter_stride(conv);
+            product.b_units += filter_stride(conv);
             product.c += sums.stride;
         }
         winograd->output(&sums, &out_strip, bias ? bias + first : NULL, add, out + first);
@@ -139,9 +150,9 @@ void convolution_forward(const Convolution *conv, const float *image, const Stri
 }
 
 size_t convolution_sums_size(const Convolution *conv) {
-    Convolution unpaired = *conv;
-    unpaired.paired = false;
-    return convolution_packed_size(&unpaired);
+    Convolution of_floats = *conv;
+    of_floats.cell = CELL_FLOAT;
+    return convolution_packed_size(&of_floats);
 }
 
 void convolution_sum_strip(const Convolution *conv, const float *image, const Strip *strip,
@@ -170,22 +181,22 @@ void convolution_sum_strip(const Convolution *conv, const float *image, const St
         return;
     }
     int count = tile_count(strip->rows, conv->bands);
-    Tiles in = tiles_at(scratch, count, conv->inputs, false);
-    Tiles out = tiles_at(in.values + POSITIONS * in.stride, count, conv->outputs, false);
-    Tiles total = tiles_at(sums, conv->inputs, conv->outputs, false);
+    Tiles in = tiles_at(scratch, count, conv->inputs, CELL_FLOAT);
+    Tiles out = tiles_at(in.values + POSITIONS * in.stride, count, conv->outputs, CELL_FLOAT);
+    Tiles total = tiles_at(sums, conv->inputs, conv->outputs, CELL_FLOAT);
     Strip out_strip = *strip;
     out_strip.channels = conv->outputs;
     KERNELS(winograd_kernels)->input(image, strip, &in);
     KERNELS(winograd_kernels)->output_gradient(out_gradient, &out_strip, &out);
     for (int at = 0; at < POSITIONS; at++)
         add_outer_products(in.values + at * in.stride, conv->inputs, out.values + at * out.stride,
-                           conv->outputs, count, conv->paired, sums + at * total.stride,
+                           conv->outputs, count, conv->cell == CELL_PAIR, sums + at * total.stride,
                            out.values + POSITIONS * out.stride);
 }
 
 void convolution_add_sums(const Convolution *conv, float *sums, float *gradient) {
     if (conv->inputs > 1) {
-        Tiles total = tiles_at(sums, conv->inputs, conv->outputs, false);
+        Tiles total = tiles_at(sums, conv->inputs, conv->outputs, CELL_FLOAT);
         KERNELS(winograd_kernels)->filter_gradient(&total, conv->inputs, gradient);
         return;
     }

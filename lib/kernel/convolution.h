@@ -7,7 +7,7 @@
 
 typedef struct {
     int bands, inputs, outputs; // inputs: 1 or a multiple of 16; outputs: a multiple of 16
-    bool paired;                // Winograd's products take bf16
+    Cell cell;                  // of Winograd's products: floats, pairs or words
     float *packed;              // [convolution_packed_size]
 } Convolution;
 

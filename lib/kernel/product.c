@@ -1,45 +1,51 @@
 #include "kernel/product.h"
 
 #include <math.h>
-#include <stdint.h>
 #include <string.h>
-
-#include "base/memory.h"
 
 enum { ROW_BLOCK = 128 }; // columns that one row's tile takes at once
 
-bool pairs_supported(void) {
+bool cell_supported(Cell cell) {
 #ifdef __x86_64__
-    return variant_active() == VARIANT_AVX512 && __builtin_cpu_supports("avx512bf16") &&
-           __builtin_cpu_supports("avx512vnni");
-#else
-    return false;
+    if (cell == CELL_WORDS)
+        return variant_active() == VARIANT_AVX2;
+    if (cell != CELL_FLOAT)
+        return variant_active() == VARIANT_AVX512 && __builtin_cpu_supports("avx512bf16") &&
+               __builtin_cpu_supports("avx512vnni");
 #endif
+    return cell == CELL_FLOAT;
 }
 
-static void fill_quads(const Packed *packed, const float *from, int k_stride, int j_stride) {
-    const int depth = packed->depth, columns = packed->columns;
-    float *units = packed->values + depth / 4 * columns;
-    for (int j = 0; j < columns; j++, from += j_stride) {
-        float largest = 1e-30f;
-        for (int k = 0; k < depth; k++)
-            largest = MAX(largest, fabsf(from[k * k_stride]));
-        units[j] = largest / 127;
-        const float inverse = 1 / units[j];
-        int8_t *bytes = (int8_t *)(packed->values + j / PANEL * (depth / 4) * PANEL + j % PANEL);
-        int32_t offset = 0;
-        for (int k = 0; k < depth; k++) {
-            int byte = (int)lrintf(from[k * k_stride] * inverse);
-            bytes[k / 4 * 4 * PANEL + k % 4] = (int8_t)byte;
-            offset -= 128 * byte;
-        }
-        memcpy(units + columns + j, &offset, sizeof offset);
+// Fills the column of a panel whose first cell is `to`.
+static void fill_integers(const Packed *packed, const float *from, int k_stride, float *to) {
+    const bool bytes = packed->cell == CELL_QUAD;
+    float sum = 0, largest = 1e-30f;
+    for (int k = 0; k < packed->depth; k++) {
+        sum += fabsf(from[k * k_stride]);
+        largest = MAX(largest, fabsf(from[k * k_stride]));
     }
+    const float unit = bytes ? largest / INT8_MAX : word_unit(sum, largest), inverse = 1 / unit;
+    int32_t start = 0;
+    for (int k = 0; k < packed->depth; k++) {
+        int whole = (int)lrintf(from[k * k_stride] * inverse);
+        if (bytes) {
+            ((int8_t *)(to + k / 4 * PANEL))[k % 4] = (int8_t)whole;
+            start -= 128 * whole;
+        } else {
+            memcpy((int16_t *)(to + k / 2 * PANEL) + k % 2, &(int16_t){(int16_t)whole}, 2);
+        }
+    }
+    to += cell_count(packed->cell, packed->depth) * PANEL;
+    *to = unit;
+    memcpy(to + PANEL, &start, sizeof start);
 }
 
 void packed_fill(const Packed *packed, const float *from, int k_stride, int j_stride) {
-    if (packed->cell == CELL_QUAD) {
-        fill_quads(packed, from, k_stride, j_stride);
+    if (cell_is_integer(packed->cell)) {
+        const size_t panel_size = packed_size(packed->depth, PANEL, packed->cell);
+        for (int j = 0; j < packed->columns; j++)
+            fill_integers(packed, from + j * j_stride, k_stride,
+                          packed->values + j / PANEL * panel_size + j % PANEL);
         return;
     }
     float *to = packed->values;
@@ -57,7 +63,7 @@ void packed_fill(const Packed *packed, const float *from, int k_stride, int j_st
 }
 
 Product packed_product(const Packed *packed, const float *a, int rows, float *c) {
-    int depth = packed->depth >> packed->cell;
+    int depth = cell_count(packed->cell, packed->depth);
     return (Product){.rows = rows,
                      .columns = packed->columns,
                      .depth = depth,
@@ -66,10 +72,11 @@ Product packed_product(const Packed *packed, const float *a, int rows, float *c)
                      .a_step = 1,
                      .b = packed->values,
                      .b_row = PANEL,
-                     .b_panel = depth * PANEL,
+                     .b_panel = (ptrdiff_t)packed_size(packed->depth, PANEL, packed->cell),
                      .c = c,
                      .c_row = packed->columns,
-                     .cell = packed->cell};
+                     .cell = packed->cell,
+                     .b_units = packed->values + depth * PANEL};
 }
 
 // The same from fp32 rows, which it converts into `scratch` if need be.
@@ -79,11 +86,8 @@ static Product converted_product(const Packed *packed, const float *a, int rows,
     Product product = packed_product(packed, packed->cell == CELL_FLOAT ? a : scratch, rows, c);
     if (packed->cell == CELL_PAIR)
         KERNELS(product_kernels)->pair_columns(a, count, scratch);
-    if (packed->cell == CELL_QUAD) {
-        product.a_unit = KERNELS(product_kernels)->quantise(a, count, scratch);
-        product.b_units = packed->values + product.depth * product.columns;
-        product.b_offsets = product.b_units + product.columns;
-    }
+    if (cell_is_integer(packed->cell))
+        product.a_unit = KERNELS(product_kernels)->quantise(a, count, packed->cell, scratch);
     return product;
 }
 
@@ -111,11 +115,8 @@ void packed_multiply_row(const Packed *packed, const float *a, int turn, const f
         Product part = whole;
         part.columns = MIN(ROW_BLOCK, whole.columns - first);
         part.b += first / PANEL * whole.b_panel;
+        part.b_units += first / PANEL * whole.b_panel;
         part.c += first;
-        if (part.cell == CELL_QUAD) {
-            part.b_units += first;
-            part.b_offsets += first;
-        }
         part.bias = bias ? bias + first : NULL;
         KERNELS(product_kernels)->multiply(&part);
     }

@@ -1,14 +1,38 @@
-// The register-tiled matrix product inside the fused layers, in fp32, bf16 or int8 (pairs.h).
+// The register-tiled matrix product inside the fused layers, in fp32 or at reduced precision.
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
+#include "base/memory.h"
 #include "kernel/variant.h"
 
 enum { PANEL = 16 }; // columns come in panels of this many
 
-// What the space of one float holds, along the depth: 1 << cell values.
-typedef enum { CELL_FLOAT, CELL_PAIR, CELL_QUAD } Cell;
+// What the space of one float holds, along the depth. One instruction multiplies a whole cell.
+typedef enum {
+    CELL_FLOAT,
+    CELL_PAIR,  // two bf16, summed in fp32
+    CELL_WORDS, // two int16, summed in int32
+    CELL_QUAD,  // four int8, likewise
+} Cell;
+
+// Whether this CPU and the active variant multiply such cells.
+bool cell_supported(Cell cell);
+
+static inline int cell_count(Cell cell, int values) {
+    return values / (cell == CELL_FLOAT ? 1 : cell == CELL_QUAD ? 4 : 2);
+}
+
+static inline bool cell_is_integer(Cell cell) {
+    return cell == CELL_WORDS || cell == CELL_QUAD;
+}
+
+// What 1 stands for in a column of words, from the sum and the largest of its magnitudes. The
+// words' magnitudes then add up to less than 2^16, so that no product overflows its int32.
+static inline float word_unit(float sum, float largest) {
+    return MAX(MAX(0.55f * sum, largest), 1e-30f) / INT16_MAX;
+}
 
 // c [rows][columns] = a [rows][depth] times b [depth][columns], + bias or + c
 typedef struct {
@@ -23,9 +47,9 @@ typedef struct {
     bool add;
     Cell cell; // of a and b; the depth counts cells
 
-    // With quads, a byte of a stands for (byte - 128) * a_unit, and one of b for byte * its b_unit.
+    // An integer stands for itself times a unit; a's bytes are stored plus 128.
     float a_unit;
-    const float *b_units, *b_offsets; // [columns]; an offset is -128 times a column's sum, as int32
+    const float *b_units; // a row laid out as b's; PANEL further on, the int32 that sums start at
 } Product;
 
 typedef struct {
@@ -34,17 +58,16 @@ typedef struct {
     void (*pair_columns)(const float *from, size_t count, float *to);
     // [rows][width] to [(rows + 1) / 2][width] pairs; `width` is a multiple of PANEL.
     void (*pair_rows)(const float *from, int rows, int width, float *to);
-    // [count] to [count / 4] quads; returns their unit.
-    float (*quantise)(const float *from, size_t count, float *to);
+    // The largest magnitude, but above 0; `count` is a multiple of PANEL.
+    float (*largest)(const float *from, size_t count);
+    // [count] to integer cells; returns their unit.
+    float (*quantise)(const float *from, size_t count, Cell cell, float *to);
 } ProductKernels;
 
 DECLARE_VARIANTS(ProductKernels, product_kernels);
 
-// Whether this CPU and the active variant multiply pairs and quads.
-bool pairs_supported(void);
-
 // A right-hand matrix that is laid out once and used often: [columns / PANEL][depth][PANEL]
-// cells, and after quads their units and offsets.
+// cells. A panel of integers ends in two more rows: its units, and what its sums start at.
 typedef struct {
     float *values;
     int depth, columns; // multiples of PANEL
@@ -52,7 +75,7 @@ typedef struct {
 } Packed;
 
 static inline size_t packed_size(int depth, int columns, Cell cell) {
-    return (size_t)((depth >> cell) + (cell == CELL_QUAD ? 2 : 0)) * (size_t)columns;
+    return (size_t)(cell_count(cell, depth) + 2 * cell_is_integer(cell)) * (size_t)columns;
 }
 
 // Takes (k, j) from from[k * k_stride + j * j_stride].

@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-#include "kernel/pairs.h"
+#include "kernel/cells.h"
 
 // A tile of c lives in registers: up to MAX_ROWS rows of up to MAX_VECTORS vectors.
 enum { MAX_ROWS = 9, MAX_VECTORS = 8, WIDE = REGISTERS / 8 };
@@ -11,32 +11,44 @@ INLINE Vec load_or_zero(const float *values, int at) {
     return values ? load(values + at) : splat(0);
 }
 
+// Where a column lies in a row of b.
+INLINE ptrdiff_t column_at(unsigned column, ptrdiff_t b_panel) {
+    return column / PANEL * b_panel + column % PANEL;
+}
+
+INLINE Vec add_products(Vec sum, Vec a, Vec b, const Cell cell) {
+    return cell == CELL_QUAD    ? add_quad_products(sum, a, b)
+           : cell == CELL_WORDS ? add_word_products(sum, a, b)
+           : cell == CELL_PAIR  ? add_pair_products(sum, a, b)
+                                : sum + a * b;
+}
+
 INLINE void multiply_tile(const Product *p, int row, int column, const int rows, const int vectors,
                           const Cell cell) {
+    const ptrdiff_t a_row = p->a_row, a_step = p->a_step, b_row = p->b_row, b_panel = p->b_panel;
+    const ptrdiff_t first = column_at(column, b_panel);
     Vec sums[MAX_ROWS][MAX_VECTORS];
     UNROLL for (int v = 0; v < vectors; v++) {
-        Vec start = load_or_zero(cell == CELL_QUAD ? p->b_offsets : p->bias, column + v * LANES);
+        Vec start = cell == CELL_QUAD
+                        ? load(p->b_units + PANEL + first + column_at(v * LANES, b_panel))
+                    : cell == CELL_WORDS ? splat(0)
+                                         : load_or_zero(p->bias, column + v * LANES);
         UNROLL for (int i = 0; i < rows; i++) sums[i][v] = start;
     }
 
-    const ptrdiff_t a_row = p->a_row, a_step = p->a_step, b_row = p->b_row, b_panel = p->b_panel;
-    const float *a = p->a + row * a_row;
-    const float *b = p->b + (unsigned)column / PANEL * b_panel + (unsigned)column % PANEL;
+    const float *a = p->a + row * a_row, *b = p->b + first;
     for (int left = p->depth; left > 0; left--, a += a_step, b += b_row) {
         Vec right[MAX_VECTORS];
-        UNROLL for (int v = 0; v < vectors; v++) right[v] =
-            load(b + v * LANES / PANEL * b_panel + v * LANES % PANEL);
+        UNROLL for (int v = 0; v < vectors; v++) right[v] = load(b + column_at(v * LANES, b_panel));
         UNROLL for (int i = 0; i < rows; i++) {
             Vec factor = splat(a[i * a_row]);
             UNROLL for (int v = 0; v < vectors; v++) sums[i][v] =
-                cell == CELL_QUAD   ? add_quad_products(sums[i][v], factor, right[v])
-                : cell == CELL_PAIR ? add_pair_products(sums[i][v], factor, right[v])
-                                    : sums[i][v] + factor * right[v];
+                add_products(sums[i][v], factor, right[v], cell);
         }
     }
 
-    UNROLL for (int v = 0; v < vectors * (cell == CELL_QUAD); v++) {
-        Vec unit = load(p->b_units + column + v * LANES) * p->a_unit,
+    UNROLL for (int v = 0; v < vectors * cell_is_integer(cell); v++) {
+        Vec unit = load(p->b_units + first + column_at(v * LANES, b_panel)) * p->a_unit,
             bias = load_or_zero(p->bias, column + v * LANES);
         UNROLL for (int i = 0; i < rows; i++) sums[i][v] =
             __builtin_convertvector((IntVec)sums[i][v], Vec) * unit + bias;
@@ -89,6 +101,8 @@ static void multiply(const Product *product) {
         multiply_as(product, CELL_QUAD);
     else if (HAS_PAIRS && product->cell == CELL_PAIR)
         multiply_as(product, CELL_PAIR);
+    else if (HAS_WORDS && product->cell == CELL_WORDS)
+        multiply_as(product, CELL_WORDS);
     else
         multiply_as(product, CELL_FLOAT);
 }
@@ -105,22 +119,36 @@ static void pair_rows(const float *from, int rows, int width, float *to) {
             store(to + j,
                   pair_lanes(load(from + j), row + 1 < rows ? load(from + width + j) : splat(0)));
 }
-
-static float quantise(const float *from, size_t count, float *to) {
-    Vec high = splat(1e-30f), low = -high;
-    for (size_t i = 0; i < count; i += LANES) {
-        high = greater(high, load(from + i));
-        low = lesser(low, load(from + i));
-    }
-    const float unit = X86(reduce_max_ps)(greater(high, -low)) / 127, inverse = 1 / unit;
-    for (size_t i = 0; i < count; i += LANES)
-        store_bytes(to + i / 4, load(from + i) * inverse + 128);
-    return unit;
-}
 #else
-#define quantise NULL
 #define pair_columns NULL
 #define pair_rows NULL
 #endif
 
-const ProductKernels VARIANT_NAME(product_kernels) = {multiply, pair_columns, pair_rows, quantise};
+static float largest(const float *from, size_t count) {
+    Vec highs[PANEL / LANES] = {0};
+    for (size_t i = 0; i < count; i += PANEL)
+        UNROLL for (int v = 0; v < PANEL / LANES; v++) highs[v] =
+            greater(highs[v], magnitude(load(from + i + v * LANES)));
+    UNROLL for (int v = 1; v < PANEL / LANES; v++) highs[0] = greater(highs[0], highs[v]);
+    float high = 1e-30f;
+    UNROLL for (int lane = 0; lane < LANES; lane++) high = MAX(high, highs[0][lane]);
+    return high;
+}
+
+#if HAS_PAIRS || HAS_WORDS
+static float quantise(const float *from, size_t count, Cell cell, float *to) {
+    const float unit = largest(from, count) / (cell == CELL_QUAD ? INT8_MAX : INT16_MAX);
+    for (size_t i = 0; i < count; i += LANES) {
+        if (HAS_PAIRS)
+            store_bytes(to + i / 4, load(from + i) * (1 / unit) + 128);
+        else
+            store_words(to + i / 2, load(from + i) * (1 / unit));
+    }
+    return unit;
+}
+#else
+#define quantise NULL
+#endif
+
+const ProductKernels VARIANT_NAME(product_kernels) = {multiply, pair_columns, pair_rows, largest,
+                                                      quantise};

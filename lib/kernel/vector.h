@@ -65,6 +65,10 @@ INLINE Vec greater(Vec a, Vec b) {
 #endif
 }
 
+INLINE Vec magnitude(Vec value) {
+    return (Vec)((BitsVec)value & 0x7fffffff);
+}
+
 INLINE float lane_sum(Vec value) {
     float sum = 0;
     for (int lane = 0; lane < LANES; lane++)

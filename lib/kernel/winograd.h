@@ -4,9 +4,10 @@
 
 #include <stddef.h>
 
-#include "kernel/variant.h"
+#include "kernel/product.h"
 
 enum { TILE = 4, POSITIONS = 36, TAPS = 9 };
+enum { INPUT_GAIN = 30 }; // no transformed input is so many times larger than the image's largest
 
 // Rows first .. first + rows - 1 of an image [frames][bands][channels]; `first` is a multiple of
 // TILE and `channels` of 16.
@@ -20,7 +21,8 @@ typedef struct {
     float *values;
     size_t stride;
     int channels;
-    bool paired; // neighbouring channels as bf16 pairs
+    Cell cell;  // of neighbouring channels: floats, pairs or words
+    float unit; // of words
 } Tiles;
 
 // 3x3 filters: tap t from input i to output o is at i * input_stride + o * output_stride + t.
@@ -39,7 +41,7 @@ typedef struct {
     // The transpose of `output`.
     void (*output_gradient)(const float *gradient, const Strip *strip, const Tiles *to);
     // Fills one Packed matrix [inputs][outputs] per position, `stride` floats apart.
-    void (*filters)(const Filters *filters, bool paired, float *to, size_t stride);
+    void (*filters)(const Filters *filters, Cell cell, float *to, size_t stride);
     // The transpose of `filters`: adds tiles [inputs][outputs] to gradient [outputs][inputs][TAPS].
     void (*filter_gradient)(const Tiles *from, int inputs, float *gradient);
 } WinogradKernels;

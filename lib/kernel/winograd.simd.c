@@ -1,7 +1,6 @@
 #include "kernel/winograd.h"
 
-#include "kernel/pairs.h"
-#include "kernel/product.h"
+#include "kernel/cells.h"
 
 // The interpolation points are 0, +-P, +-Q and infinity. With P Q = 1 the transforms are as cheap
 // as with the usual 1 and 2, and lose fewer bits.
@@ -70,7 +69,8 @@ INLINE unsigned inside(int start, int size) {
 
 // The image's value at `at` is the tile's corner, which may lie outside it.
 INLINE void input_tile(const float *image, ptrdiff_t at, ptrdiff_t row_stride, int channels,
-                       unsigned rows, unsigned bands, float *to, size_t stride, const bool paired) {
+                       unsigned rows, unsigned bands, float *to, const Tiles *tiles,
+                       const Cell cell) {
     Vec half[6][6], line[6];
     UNROLL for (int j = 0; j < 6; j++) {
         UNROLL for (int i = 0; i < 6; i++) line[i] =
@@ -80,39 +80,43 @@ INLINE void input_tile(const float *image, ptrdiff_t at, ptrdiff_t row_stride, i
     }
     UNROLL for (int i = 0; i < 6; i++) {
         input_1d(half[i], line, 1);
-        UNROLL for (int j = 0; j < 6; j++, to += stride) {
-            if (paired)
+        UNROLL for (int j = 0; j < 6; j++, to += tiles->stride) {
+            if (cell == CELL_PAIR)
                 store_paired(to, line[j]);
+            else if (cell == CELL_WORDS)
+                store_words(to, line[j] * (1 / tiles->unit));
             else
                 store(to, line[j]);
         }
     }
 }
 
-INLINE void input_as(const float *image, Strip strip, Tiles tiles, const bool paired) {
+INLINE void input_as(const float *image, Strip strip, Tiles tiles, const Cell cell) {
     ptrdiff_t row_stride = strip.bands * strip.channels;
     float *to = tiles.values;
     for (int row = strip.first - 1; row + 1 < strip.first + strip.rows; row += TILE) {
         for (int band = -1; band + 1 < strip.bands; band += TILE) {
             unsigned rows = inside(row, strip.frames), bands = inside(band, strip.bands);
             ptrdiff_t at = row * row_stride + band * strip.channels;
-            for (int c = 0; c < strip.channels; c += LANES, to += LANES >> paired) {
+            for (int c = 0; c < strip.channels; c += LANES, to += cell_count(cell, LANES)) {
                 if (rows == 63)
-                    input_tile(image, at + c, row_stride, strip.channels, 63, bands, to,
-                               tiles.stride, paired);
+                    input_tile(image, at + c, row_stride, strip.channels, 63, bands, to, &tiles,
+                               cell);
                 else
-                    input_tile(image, at + c, row_stride, strip.channels, rows, bands, to,
-                               tiles.stride, paired);
+                    input_tile(image, at + c, row_stride, strip.channels, rows, bands, to, &tiles,
+                               cell);
             }
         }
     }
 }
 
 static void input(const float *image, const Strip *strip, const Tiles *to) {
-    if (HAS_PAIRS && to->paired)
-        input_as(image, *strip, *to, true);
+    if (HAS_PAIRS && to->cell == CELL_PAIR)
+        input_as(image, *strip, *to, CELL_PAIR);
+    else if (HAS_WORDS && to->cell == CELL_WORDS)
+        input_as(image, *strip, *to, CELL_WORDS);
     else
-        input_as(image, *strip, *to, false);
+        input_as(image, *strip, *to, CELL_FLOAT);
 }
 
 INLINE void output_tile(const float *from, size_t stride, Vec bias, int rows, int bands, float *out,
@@ -198,17 +202,42 @@ static void filter_tile(const Filters *filters, int from, int first, Vec tile[PO
     UNROLL for (int i = 0; i < 6; i++) filter_1d(half[i], tile + 6 * i, 1);
 }
 
-static void transform_filters(const Filters *filters, bool paired, float *to, size_t stride) {
-    int depth = filters->inputs >> paired;
+// At each position, the units of the words of LANES outputs from `first` on.
+static void filter_units(const Filters *filters, int first, Vec units[POSITIONS]) {
+    Vec tile[POSITIONS], sums[POSITIONS] = {0}, largest[POSITIONS] = {0};
+    for (int k = 0; k < filters->inputs; k++) {
+        filter_tile(filters, k, first, tile);
+        for (int at = 0; at < POSITIONS; at++) {
+            sums[at] += magnitude(tile[at]);
+            largest[at] = greater(largest[at], magnitude(tile[at]));
+        }
+    }
+    for (int at = 0; at < POSITIONS; at++)
+        for (int lane = 0; lane < LANES; lane++)
+            units[at][lane] = word_unit(sums[at][lane], largest[at][lane]);
+}
+
+static void transform_filters(const Filters *filters, Cell cell, float *to, size_t stride) {
+    const int depth = cell_count(cell, filters->inputs);
     for (int first = 0; first < filters->outputs; first += LANES) {
-        for (int k = 0; k < depth; k++) {
-            Vec tile[POSITIONS], second[POSITIONS];
-            filter_tile(filters, k << paired, first, tile);
-            if (paired)
-                filter_tile(filters, 2 * k + 1, first, second);
-            float *cell = to + (first / PANEL * depth + k) * PANEL + first % PANEL;
+        float *column =
+            to + first / PANEL * packed_size(filters->inputs, PANEL, cell) + first % PANEL;
+        Vec tile[POSITIONS], second[POSITIONS], units[POSITIONS];
+        if (cell == CELL_WORDS) {
+            filter_units(filters, first, units);
             for (int at = 0; at < POSITIONS; at++)
-                store(cell + at * stride, paired ? pair_lanes(tile[at], second[at]) : tile[at]);
+                store(column + depth * PANEL + at * stride, units[at]);
+        }
+        for (int k = 0; k < depth; k++) {
+            filter_tile(filters, cell == CELL_FLOAT ? k : 2 * k, first, tile);
+            if (cell != CELL_FLOAT)
+                filter_tile(filters, 2 * k + 1, first, second);
+            for (int at = 0; at < POSITIONS; at++)
+                store(column + k * PANEL + at * stride,
+                      cell == CELL_PAIR ? pair_lanes(tile[at], second[at])
+                      : cell == CELL_WORDS
+                          ? word_lanes(tile[at] / units[at], second[at] / units[at])
+                          : tile[at]);
         }
     }
 }

@@ -14,8 +14,8 @@ static ConvBlock carve_block(const Layer *layer, Carver *carver) {
     const int bands = layer->in->bands, inputs = layer->in->channels, channels = node->width;
     const bool student = layer->mode == MODE_STUDENT;
     ConvBlock block = {
-        .conv = {bands, inputs, channels, layer->paired, NULL},
-        .transposed = {bands, channels, inputs, layer->paired, NULL},
+        .conv = {bands, inputs, channels, layer->cell, NULL},
+        .transposed = {bands, channels, inputs, layer->cell, NULL},
         .gate = {NULL, channels, channels, cell_for(layer, channels)},
         .gate_transposed = {NULL, channels, channels, cell_for(layer, channels)},
         .channels = channels,
@@ -170,7 +170,7 @@ Activation conv_piece(const ConvJob *job, const ConvScratch *scratch, int clip, 
                         z,
                         block->gated ? scratch->linear : NULL,
                         dropout_mask(dropped, mask_key(step, clip) + first * row_size),
-                        layer->paired};
+                        layer->cell != CELL_FLOAT};
 }
 
 typedef struct {

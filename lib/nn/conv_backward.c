@@ -35,7 +35,7 @@ static void activation_backward(const Place *place, int first, int rows, float *
         packed_multiply(&block->gate_transposed, scratch->linear, pixels, NULL, true, gradient,
                         scratch->pairs);
         add_outer_products(scratch->linear, channels, activation.x, channels, pixels,
-                           step->layer->paired, gradient_of(place, CONV_GATE_WEIGHT),
+                           step->layer->cell == CELL_PAIR, gradient_of(place, CONV_GATE_WEIGHT),
                            scratch->pairs);
         KERNELS(channel_kernels)
             ->add_moments(scratch->linear, NULL, pixels, channels,

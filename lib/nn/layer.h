@@ -35,7 +35,7 @@ typedef struct {
     const Node *node;
     const NodeLayout *in, *out;
     Mode mode;
-    bool paired; // products take bf16
+    Cell cell; // of its products, unless cell_for knows better
     float *packed;
 } Layer;
 
@@ -86,12 +86,12 @@ struct LayerOps {
 
 extern const LayerOps conv_ops, gru_ops, dense_ops, mask_ops;
 
-// How a matrix of this depth is multiplied. Bytes are too coarse for gradients, and pay for their
-// conversion only in a deep product.
+// How a matrix of this depth is multiplied. Integers pay for their conversion only in a deep
+// product, and bytes are too coarse for gradients.
 static inline Cell cell_for(const Layer *layer, int depth) {
-    if (!layer->paired)
-        return CELL_FLOAT;
-    return layer->mode == MODE_INFER && depth >= 64 ? CELL_QUAD : CELL_PAIR;
+    if (layer->cell == CELL_PAIR && layer->mode == MODE_INFER && depth >= 64)
+        return CELL_QUAD;
+    return layer->cell == CELL_WORDS && depth < 32 ? CELL_FLOAT : layer->cell;
 }
 
 static inline int frame_size(const NodeLayout *layout) {

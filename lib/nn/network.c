@@ -48,6 +48,13 @@ static void carve_packed(Network *network, Carver *carver) {
     }
 }
 
+// Training has no use for words: it packs its weights anew at every step.
+static Cell fast_cell(Mode mode) {
+    if (cell_supported(CELL_PAIR))
+        return CELL_PAIR;
+    return mode == MODE_INFER && cell_supported(CELL_WORDS) ? CELL_WORDS : CELL_FLOAT;
+}
+
 Network *network_create(const Model *model, Mode mode, int precision, Pool *pool, Error *err) {
     Network *network = allocate(1, sizeof *network, err);
     if (!network)
@@ -64,7 +71,7 @@ Network *network_create(const Model *model, Mode mode, int precision, Pool *pool
             .in = &model->layouts[index ? node->input : 0],
             .out = &model->layouts[index],
             .mode = mode,
-            .paired = precision == PRECISION_FAST && pairs_supported(),
+            .cell = precision == PRECISION_FAST ? fast_cell(mode) : CELL_FLOAT,
         };
     }
     Carver sizes = {0};

@@ -46,6 +46,19 @@ scores() {
     done
 }
 
+@test "fast scores are close to fp32's in every variant, on any number of threads" {
+    sound a.wav 12
+    wav2mel a.wav >a.mel
+    crnn-fwd a.mel | frames2txt >fp32.tsv
+    for kernel in avx2 avx512; do
+        grep -q " $kernel" /proc/cpuinfo || continue
+        SEDPIPE_KERNEL=$kernel crnn-fwd --precision fast -j 1 a.mel >fast.post
+        SEDPIPE_KERNEL=$kernel crnn-fwd --precision fast -j 3 a.mel | cmp - fast.post
+        frames2txt fast.post >fast.tsv
+        within 0.1 fast.tsv fp32.tsv
+    done
+}
+
 @test "the bytes depend on neither threads, blocks nor grouping" {
     sound long.wav 21
     sound short.wav 1.3

@@ -45,7 +45,7 @@ def compare(
         features = subject.features(count, seconds)
         subject.exported()
         ours = {}
-        for precision in ["fp32"] if environment else harness.PRECISIONS:
+        for precision in harness.PRECISIONS:
             command = f"crnn-fwd {subject.options()} -j {cores} --precision {precision}"
             ours[precision] = harness.Command(f"{command} {features}", environment=environment)
             if count == 1 and not seconds:
@@ -70,7 +70,8 @@ def main() -> None:
     untuned("100 classes", Subject(classes=100), few)
     untuned("ensemble of 3", Subject(members=3), few // 2)
     if "avx512f" in harness.CPU_FLAGS:
-        untuned("held to AVX2", baseline, few, peers=["OpenVINO fp32"], environment=AVX2)
+        held = ["OpenVINO fp32", "OpenVINO int8"]
+        untuned("held to AVX2", baseline, few, peers=held, environment=AVX2)
 
 
 if __name__ == "__main__":

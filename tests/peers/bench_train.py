@@ -74,6 +74,7 @@ def compare(bench: harness.Bench, recipe: str, batch: list[int], cores: int) -> 
             less=f"{command} --precision {precision} --steps 1 -o /dev/null",
         )
         for precision in harness.PRECISIONS
+        if harness.HAS_BF16 or precision == "fp32"
     }
     peers = {
         title: partial(peer, command, features, batch, cores, bf16)

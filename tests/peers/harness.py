@@ -45,9 +45,10 @@ FOLDER = Path(os.path.relpath(BIN.parent / "bench"))  # generated inputs, kept b
 RESULTS = FOLDER / "results.tsv"
 CORES = sorted(os.sched_getaffinity(0))
 CPU_FLAGS = Path("/proc/cpuinfo").read_text().split()
-# Without these instructions our fast precision is fp32, and the peers' bf16 is emulated.
+# Without these instructions we train in fp32, and the peers' bf16 is emulated.
 HAS_BF16 = "avx512_bf16" in CPU_FLAGS
-PRECISIONS = ["fp32", "fast"] if HAS_BF16 else ["fp32"]
+HAS_WORDS = "avx2" in CPU_FLAGS and "avx512f" not in CPU_FLAGS
+PRECISIONS = ["fp32", "fast"] if HAS_BF16 or HAS_WORDS else ["fp32"]
 # Without these, the peers' int8 sums saturate unless their weights have only 7 bits.
 HAS_VNNI = any("vnni" in flag for flag in CPU_FLAGS)
 COLUMNS = {

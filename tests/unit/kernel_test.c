@@ -47,12 +47,12 @@ static void assert_close(const float *got, const float *expected, size_t count, 
             fail_msg("variant %d, value %zu: %g, not %g", variant_active(), i, got[i], expected[i]);
 }
 
-static double tolerance_for(bool paired) {
-    return paired ? 4e-2 : 1e-5;
+static double tolerance_for(Cell cell) {
+    return cell == CELL_FLOAT ? 1e-5 : cell == CELL_WORDS ? 1e-2 : 4e-2;
 }
 
 static void check_products(int rows, int depth, int columns, Cell cell) {
-    const bool paired = cell != CELL_FLOAT;
+    const bool paired = cell == CELL_PAIR;
     float *a = noise(rows * depth), *b = noise(depth * columns), *bias = noise(columns);
     float *c = noise(rows * columns), *expected = copy_of(c, rows * columns);
     float *outer = noise(depth * columns), *expected_outer = copy_of(outer, depth * columns);
@@ -67,7 +67,7 @@ static void check_products(int rows, int depth, int columns, Cell cell) {
     }
     add_outer_products(a, depth, c, columns, rows, paired, outer,
                        zeros((rows + 1) / 2 * (depth + columns)));
-    assert_close(outer, expected_outer, depth * columns, tolerance_for(paired));
+    assert_close(outer, expected_outer, depth * columns, tolerance_for(cell));
 
     Packed packed = {zeros(packed_size(depth, columns, cell)), depth, columns, cell};
     packed_fill(&packed, b, 1, depth);
@@ -75,14 +75,14 @@ static void check_products(int rows, int depth, int columns, Cell cell) {
     packed_multiply(&packed, a, rows, bias, true, c, scratch);
     for (int i = 0; i < rows; i++)
         packed_multiply_row(&packed, a + i * depth, i, bias, true, by_rows + i * columns, scratch);
-    assert_close(by_rows, expected, rows * columns, tolerance_for(paired));
-    assert_close(c, expected, rows * columns, tolerance_for(paired));
+    assert_close(by_rows, expected, rows * columns, tolerance_for(cell));
+    assert_close(c, expected, rows * columns, tolerance_for(cell));
     release();
 }
 
 static void products(void) {
-    for (Cell cell = CELL_FLOAT; cell <= (pairs_supported() ? CELL_QUAD : CELL_FLOAT); cell++)
-        for (int rows = 1; rows <= 19; rows++)
+    for (Cell cell = CELL_FLOAT; cell <= CELL_QUAD; cell++)
+        for (int rows = 1; cell_supported(cell) && rows <= 19; rows++)
             for (int columns = 16; columns <= 208; columns += 96)
                 check_products(rows, 16 + 32 * (rows % 2), columns, cell);
 }
@@ -119,7 +119,7 @@ static void convolve(const Convolution *conv, const float *image, int frames, co
     }
 }
 
-static void check_convolution(int frames, int bands, int inputs, int outputs, bool paired) {
+static void check_convolution(int frames, int bands, int inputs, int outputs, Cell cell) {
     const size_t in_size = frames * bands * inputs, out_size = frames * bands * outputs;
     const size_t weight_count = outputs * inputs * TAPS;
     Plain plain = {noise(in_size),  noise(weight_count), noise(out_size),
@@ -127,7 +127,7 @@ static void check_convolution(int frames, int bands, int inputs, int outputs, bo
     float *image_gradient = copy_of(plain.image_gradient, in_size);
     float *weight_gradient = copy_of(plain.weight_gradient, weight_count);
     float *bias = noise(outputs), *scale = noise(outputs), *out = noise(out_size);
-    Convolution conv = {bands, inputs, outputs, paired, NULL};
+    Convolution conv = {bands, inputs, outputs, cell, NULL};
     plain_convolution(&conv, frames, &plain);
     for (size_t i = 0; i < out_size; i++)
         plain.out[i] = plain.out[i] * scale[i % outputs] + bias[i % outputs];
@@ -135,7 +135,7 @@ static void check_convolution(int frames, int bands, int inputs, int outputs, bo
     conv.packed = zeros(convolution_packed_size(&conv));
     convolution_pack(&conv, plain.weights, scale);
     convolve(&conv, plain.image, frames, bias, out);
-    assert_close(out, plain.out, out_size, tolerance_for(paired));
+    assert_close(out, plain.out, out_size, tolerance_for(cell));
 
     float *sums = zeros(convolution_sums_size(&conv));
     float *scratch = zeros(convolution_scratch_size(&conv));
@@ -145,14 +145,14 @@ static void check_convolution(int frames, int bands, int inputs, int outputs, bo
                               plain.out_gradient + first * bands * outputs, sums, scratch);
     }
     convolution_add_sums(&conv, sums, weight_gradient);
-    assert_close(weight_gradient, plain.weight_gradient, weight_count, tolerance_for(paired));
+    assert_close(weight_gradient, plain.weight_gradient, weight_count, tolerance_for(cell));
 
     if (inputs > 1) {
-        Convolution transposed = {bands, outputs, inputs, paired, NULL};
+        Convolution transposed = {bands, outputs, inputs, cell, NULL};
         transposed.packed = zeros(convolution_packed_size(&transposed));
         convolution_pack_transposed(&transposed, plain.weights);
         convolve(&transposed, plain.out_gradient, frames, NULL, image_gradient);
-        assert_close(image_gradient, plain.image_gradient, in_size, tolerance_for(paired));
+        assert_close(image_gradient, plain.image_gradient, in_size, tolerance_for(cell));
     }
     release();
 }
@@ -161,9 +161,32 @@ static void convolutions(void) {
     static const int shapes[][4] = {{1, 1, 1, 16},   {7, 131, 1, 48}, {1, 1, 16, 16},
                                     {3, 2, 32, 144}, {13, 5, 48, 80}, {27, 19, 16, 32},
                                     {8, 8, 16, 16}};
-    for (int paired = 0; paired <= pairs_supported(); paired++)
-        for (size_t i = 0; i < COUNT_OF(shapes); i++)
-            check_convolution(shapes[i][0], shapes[i][1], shapes[i][2], shapes[i][3], paired);
+    for (Cell cell = CELL_FLOAT; cell <= CELL_WORDS; cell++)
+        for (size_t i = 0; cell_supported(cell) && i < COUNT_OF(shapes); i++)
+            check_convolution(shapes[i][0], shapes[i][1], shapes[i][2], shapes[i][3], cell);
+}
+
+// Equal weights and signs that follow the transform's give the largest integers and sums.
+static void words_do_not_overflow(void) {
+    enum { SIDE = 12, INPUTS = 256, OUTPUTS = 16, PIXELS = SIDE * SIDE };
+    static const float signs[][TILE] = {
+        {1, 1, 1, 1}, {-1, -1, 1, 1}, {1, -1, -1, 1}, {1, -1, 1, -1}};
+    for (size_t pattern = 0; cell_supported(CELL_WORDS) && pattern < COUNT_OF(signs); pattern++) {
+        float *image = zeros(PIXELS * INPUTS), *weights = zeros(OUTPUTS * INPUTS * TAPS);
+        float *out[] = {zeros(PIXELS * OUTPUTS), zeros(PIXELS * OUTPUTS)};
+        for (int i = 0; i < PIXELS * INPUTS; i++)
+            image[i] = signs[pattern][i / INPUTS % TILE] * signs[pattern][i / INPUTS / SIDE % TILE];
+        for (int i = 0; i < OUTPUTS * INPUTS * TAPS; i++)
+            weights[i] = 1;
+        for (int words = 0; words <= 1; words++) {
+            Convolution conv = {SIDE, INPUTS, OUTPUTS, words ? CELL_WORDS : CELL_FLOAT, NULL};
+            conv.packed = zeros(convolution_packed_size(&conv));
+            convolution_pack(&conv, weights, NULL);
+            convolve(&conv, image, SIDE, NULL, out[words]);
+        }
+        assert_close(out[1], out[0], PIXELS * OUTPUTS, tolerance_for(CELL_WORDS));
+        release();
+    }
 }
 
 static double logistic(double x) {
@@ -313,9 +336,13 @@ static void in_every_variant(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        KERNEL_TEST(products),    KERNEL_TEST(convolutions),
-        KERNEL_TEST(activations), KERNEL_TEST(dropout_keeps_its_share_independently),
-        KERNEL_TEST(channels),    KERNEL_TEST(gru_cells),
+        KERNEL_TEST(products),
+        KERNEL_TEST(convolutions),
+        KERNEL_TEST(activations),
+        KERNEL_TEST(dropout_keeps_its_share_independently),
+        KERNEL_TEST(channels),
+        KERNEL_TEST(gru_cells),
+        KERNEL_TEST(words_do_not_overflow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,5 @@
-// Reduced precision for *.simd.c files. A "pair" is two bf16 values in the space of one float;
-// one instruction multiplies both and adds them to an fp32 sum. A "quad" is four bytes likewise,
-// with an int32 sum.
+// The instructions behind each Cell (product.h), for *.simd.c files. Callers test HAS_PAIRS, which
+// covers quads too, or HAS_WORDS first; the empty versions only let the shared bodies compile.
 #pragma once
 
 #include "kernel/vector.h"
@@ -36,10 +35,39 @@ INLINE Vec pair_lanes(Vec first, Vec second) {
                                          (__m512i)_mm512_cvtne2ps_pbh(second, first));
 }
 #else
-// Callers test HAS_PAIRS first; these only let the shared bodies compile.
 #define HAS_PAIRS 0
 #define add_pair_products(sum, a, b) (sum)
 #define add_quad_products(sum, a, b) (sum)
+#define store_bytes(to, value) ((void)0)
 #define store_paired(to, value) ((void)0)
 #define pair_lanes(first, second) ((void)(second), (first))
+#endif
+
+#if defined(__AVX2__) && !HAS_PAIRS
+#define HAS_WORDS 1
+
+// As one statement, so that GCC holds a single product at a time: a tile leaves one register free.
+INLINE Vec add_word_products(Vec sum, Vec a, Vec b) {
+    Vec product;
+    __asm__("vpmaddwd %3, %2, %1; vpaddd %1, %0, %0" : "+x"(sum), "=&x"(product) : "x"(a), "x"(b));
+    return sum;
+}
+
+// Rounds to int16, and so fills LANES / 2 floats.
+INLINE void store_words(float *to, Vec value) {
+    __m256i whole = _mm256_cvtps_epi32(value);
+    _mm_storeu_si128((__m128i *)to, _mm_packs_epi32(_mm256_castsi256_si128(whole),
+                                                    _mm256_extracti128_si256(whole, 1)));
+}
+
+// Rounds each lane of `first` and of `second` into the halves of the same lane.
+INLINE Vec word_lanes(Vec first, Vec second) {
+    return (Vec)(((BitsVec)_mm256_cvtps_epi32(first) & 0xffff) | (BitsVec)_mm256_cvtps_epi32(second)
+                                                                     << 16);
+}
+#else
+#define HAS_WORDS 0
+#define add_word_products(sum, a, b) (sum)
+#define store_words(to, value) ((void)0)
+#define word_lanes(first, second) ((void)(second), (first))
 #endif
