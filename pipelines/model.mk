@@ -1,6 +1,7 @@
 # Trains and scores the shipped model; see models/README.md.
 .PHONY: model model-scores
 unexport CORPUS
+corpus := $(or $(value CORPUS),$(or $(SEDPIPE_SHARED),../shared)/corpus)
 
 model: ## repeat models/mpr.bin from CORPUS=folder, as build/model/mpr.bin
 model-scores: ## the model card's figures for MODEL=file on CORPUS=folder
@@ -9,7 +10,6 @@ ifneq ($(filter model model-scores,$(MAKECMDGOALS)),)
 WORK ?= $(BUILD)/model
 include $(ROOT)/pipelines/experiments/step.mk
 
-corpus := $(or $(value CORPUS),$(or $(SEDPIPE_SHARED),../shared)/corpus)
 ifeq ($(call exists,$(corpus)/dev/scenes),)
 $(error $(corpus): no folder "dev/scenes" there; name the corpus with CORPUS=folder)
 endif
