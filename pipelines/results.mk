@@ -11,6 +11,6 @@ short_budget = BANK=$(call quote,$(corpus)/train) DEV=$(call quote,$(corpus)/dev
 
 results: $(FILTERS) ## repeat the published runs of both experiments on CORPUS=folder
 	$(MAKE) experiment $(short_budget) STEPS=1200
-	$(MAKE) experiment-dacrnn experiment-ablation $(short_budget) STEPS=900 SEEDS='1 2'
+	$(MAKE) experiment-dacrnn experiment-ablation $(short_budget) STEPS=2000 SEEDS=1
 	@export PATH=$(call quote,$(abspath $(BIN))):$$PATH; \
 	results/collect.sh $(results_work); results/tables.sh

@@ -23,6 +23,8 @@ $(foreach set,$(TEST_SETS_dacrnn), \
 	$(call step,$(1)/$(set).tsv,$(1)/settings.tsv $(1)/$(set).post $(LABELS)/$(set).tsv, \
 		posterior-smooth --profile median $(smooth_$(2)) $(1)/$(set).post | \
 		posterior-smooth --settings $(1)/settings.tsv | $(call score,$(set)); \
+		posterior-smooth --profile median $(smooth_$(2)) --tag-gate 0 $(1)/$(set).post | \
+		$(call score,$(set)) | sed -n 's/^psds[12]\t/ungated_&/p'; \
 		posterior-smooth --whole $(1)/$(set).post | $(call score,$(set)) | \
 		sed -n 's/^psds2\b/&_whole/p'))
 endef
@@ -41,7 +43,7 @@ $(call table,$(DACRNN)/table1.tsv,$(call seed_scores,single),--per-class \
 $(call table,$(DACRNN)/table2.tsv,$(call seed_scores,single) \
 	$(foreach set,$(TEST_SETS_dacrnn),ensemble/$(set)=$(DACRNN)/ensemble/$(set).tsv),$(psds_figures))
 $(call table,$(DACRNN)/ablation.tsv,$(foreach variant,$(VARIANTS_OF_DACRNN), \
-	$(call seed_scores,$(variant))),-f collar_f1 $(psds_figures))
+	$(call seed_scores,$(variant))),-f collar_f1 $(psds_figures) -f ungated_psds1 -f ungated_psds2)
 
 experiment-dacrnn: $(FEATURES)/dacrnn/clips.tsv $(DACRNN)/table1.tsv $(DACRNN)/table2.tsv
 	@$(foreach file,$^,$(call show,$(file));)
