@@ -34,7 +34,7 @@ for scores in "$work"/mpr/*/*/scores.tsv; do
     figures=$(overall "$scores" && training "$run" && geometry "$run")
     echo "$figures" >"$kept"
 done
-for scores in "$work"/dacrnn/*/{*/,}test.tsv; do
+for scores in "$work"/dacrnn/*/*/test.tsv; do
     run=$(dirname "$scores")
     kept=$results/${run#"$work"/}.tsv
     is_new "$scores" "$kept" || continue
