@@ -68,6 +68,6 @@ INLINE Vec word_lanes(Vec first, Vec second) {
 #else
 #define HAS_WORDS 0
 #define add_word_products(sum, a, b) (sum)
-#define store_words(to, value) ((void)0)
+#define store_words(to, value) ((void)(value))
 #define word_lanes(first, second) ((void)(second), (first))
 #endif
