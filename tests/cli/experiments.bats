@@ -80,3 +80,9 @@ pipeline() {
     [[ $output == *bad.wav* && ! -e work/features/dcase/weak.mel ]]
     refuses 2 "either DESED=folder or BANK=folder" pipeline experiment
 }
+
+@test "the manual's tables are those of the kept scores" {
+    "$REPO/results/tables.sh" >tables
+    grep -q ^tbfl-mpr tables
+    run ! grep -vxFf <(cat "$REPO/man/sedpipe-results.7" && echo) tables
+}
