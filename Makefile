@@ -94,7 +94,7 @@ $(BUILD)/tidy/%.ok: % $(filter %.h,$(C_FILES)) .clang-tidy
 lint: $(TIDY_STAMPS) ## run the linters and type checks
 	clang-format --dry-run --Werror $(C_FILES)
 	tests/layers.sh
-	shellcheck -x .ci/run $(wildcard tests/*.sh tests/*/*.sh tests/cli/*.ba* pipelines/*.sh pipelines/*.bash results/*.sh)
+	shellcheck -x .ci/run $(wildcard tests/*.sh tests/*/*.sh tests/cli/*.ba* pipelines/*.sh pipelines/*/*.sh pipelines/*.bash)
 	mandoc -Tlint -Wwarning man/*.[157]
 	ruff check tests
 	ruff format --check tests

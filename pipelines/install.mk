@@ -9,7 +9,7 @@ MAN_PAGES := $(wildcard man/*.[1-9])
 man_folder = share/man/man$(subst .,,$(suffix $(1)))
 
 # These need the sources.
-CHECKOUT_ONLY := arm.mk bench.mk fuzz.mk install.mk model.mk packages.mk results.mk slurm.mk
+CHECKOUT_ONLY := arm.mk bench.mk fuzz.mk install.mk model.mk packages.mk results.mk results/% slurm.mk
 SHARED_FILES = $(filter-out $(addprefix pipelines/,$(CHECKOUT_ONLY) completion.bash installed.make), \
 	$(shell find $(wildcard models pipelines) -type f))
 
@@ -44,7 +44,7 @@ dist: ## pack the sources as build/sedpipe-VERSION.tar.gz
 	tar -czf $(BUILD)/$(DIST).tar.gz --sort=name --owner=0 --group=0 --exclude=__pycache__ \
 		--transform='s|^|$(DIST)/|S' \
 		$(wildcard Makefile README.md .ci .clang-* .gitignore .ruff.toml) \
-		$(wildcard filters lib man models pipelines results tests)
+		$(wildcard filters lib man models pipelines tests)
 
 # dpkg-shlibdeps wants a debian/control beside the tree that it examines.
 DEB_TREE := $(BUILD)/deb/debian/sedpipe

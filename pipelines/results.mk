@@ -1,4 +1,4 @@
-# Repeats the runs behind sedpipe-results(7), and keeps their scores in results/.
+# Repeats the runs behind sedpipe-results(7), and keeps their scores in pipelines/results/.
 .PHONY: results
 
 # What lets every system learn in a few minutes; the page gives the reasons.
@@ -13,4 +13,4 @@ results: $(FILTERS) ## repeat the published runs of both experiments on CORPUS=f
 	$(MAKE) experiment $(short_budget) STEPS=1200
 	$(MAKE) experiment-dacrnn experiment-ablation $(short_budget) STEPS=2000 SEEDS=1
 	@export PATH=$(call quote,$(abspath $(BIN))):$$PATH; \
-	results/collect.sh $(results_work); results/tables.sh
+	$(ROOT)/pipelines/results/collect.sh $(results_work); $(ROOT)/pipelines/results/tables.sh

@@ -82,7 +82,7 @@ pipeline() {
 }
 
 @test "the manual's tables are those of the kept scores" {
-    "$REPO/results/tables.sh" >tables
+    "$REPO/pipelines/results/tables.sh" >tables
     grep -q ^tbfl-mpr tables
     run ! grep -vxFf <(cat "$REPO/man/sedpipe-results.7" && echo) tables
 }
