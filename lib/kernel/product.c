@@ -87,7 +87,7 @@ static Product converted_product(const Packed *packed, const float *a, int rows,
     if (packed->cell == CELL_PAIR)
         KERNELS(product_kernels)->pair_columns(a, count, scratch);
     if (cell_is_integer(packed->cell))
-        product.a_unit = KERNELS(product_kernels)->quantise(a, count, packed->cell, scratch);
+        product.a_unit = KERNELS(product_kernels)->quantise(a, count, scratch);
     return product;
 }
 

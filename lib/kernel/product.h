@@ -60,8 +60,8 @@ typedef struct {
     void (*pair_rows)(const float *from, int rows, int width, float *to);
     // The largest magnitude, but above 0; `count` is a multiple of PANEL.
     float (*largest)(const float *from, size_t count);
-    // [count] to integer cells; returns their unit.
-    float (*quantise)(const float *from, size_t count, Cell cell, float *to);
+    // [count] to the variant's integer cells, quads or words; returns their unit.
+    float (*quantise)(const float *from, size_t count, float *to);
 } ProductKernels;
 
 DECLARE_VARIANTS(ProductKernels, product_kernels);

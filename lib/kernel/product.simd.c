@@ -136,8 +136,8 @@ static float largest(const float *from, size_t count) {
 }
 
 #if HAS_PAIRS || HAS_WORDS
-static float quantise(const float *from, size_t count, Cell cell, float *to) {
-    const float unit = largest(from, count) / (cell == CELL_QUAD ? INT8_MAX : INT16_MAX);
+static float quantise(const float *from, size_t count, float *to) {
+    const float unit = largest(from, count) / (HAS_PAIRS ? INT8_MAX : INT16_MAX);
     for (size_t i = 0; i < count; i += LANES) {
         if (HAS_PAIRS)
             store_bytes(to + i / 4, load(from + i) * (1 / unit) + 128);
