@@ -34,6 +34,11 @@ static ConvBlock carve_block(const Layer *layer, Carver *carver) {
     block.bias = carve(carver, channels);
     block.folded_norm = norm_carve(carver, channels);
     block.gate.values = carve(carver, gate_size);
+    if (inputs == 1 && block.folded && block.gated && node->shortcut < 0 && node->pool_time == 2 &&
+        node->pool_bands == 2) {
+        block.stem = (Stem){bands, channels, layer->cell != CELL_FLOAT, NULL};
+        block.stem.weights = carve(carver, stem_weight_count(&block.stem));
+    }
     if (student)
         block.gate_transposed.values = carve(carver, gate_size);
     if (student && inputs > 1)
@@ -110,6 +115,11 @@ static void conv_pack(const Layer *layer) {
             norm_set(&block.folded_norm, layer, c, layer_tensor(layer, CONV_MEAN)[c],
                      layer_tensor(layer, CONV_VARIANCE)[c]);
         norm_apply(&block.folded_norm, block.bias, 1, block.channels, block.bias);
+    }
+    if (block.stem.weights) {
+        stem_pack(&block.stem, weights, block.folded_norm.scale, block.bias,
+                  layer_tensor(layer, CONV_GATE_WEIGHT), layer_tensor(layer, CONV_GATE_BIAS));
+        return;
     }
     convolution_pack(&block.conv, weights, block.folded ? block.folded_norm.scale : NULL);
     if (block.transposed.packed)
@@ -220,6 +230,11 @@ static void finish_rows(void *context, int task, int thread) {
     const Layer *layer = job->step->layer;
     ConvScratch scratch = conv_scratch(job, thread);
     Rows rows = rows_of_task(job, task);
+    if (block->stem.weights) {
+        stem_forward(&block->stem, at(job->step->input, rows.clip), job->step->frames, rows.first,
+                     rows.end, at(job->step->output, rows.clip), scratch.convolution);
+        return;
+    }
     for (int first = rows.first; first < rows.end; first += block->strip_rows) {
         Strip strip = convolution_strip(&block->conv, job->step->frames, first);
         float *y = block->batch_wide ? conv_strip_y(job, &scratch, rows.clip, &strip)

@@ -8,12 +8,14 @@
 #include "kernel/activation.h"
 #include "kernel/convolution.h"
 #include "kernel/product.h"
+#include "kernel/stem.h"
 #include "nn/layer.h"
 #include "nn/norm.h"
 
 typedef struct {
     Convolution conv, transposed;
     Packed gate, gate_transposed;
+    Stem stem; // if it has weights, it does the whole block
     float *bias;
     Norm folded_norm;
     int channels, row_size; // of y

@@ -8,6 +8,7 @@
 #include "kernel/convolution.h"
 #include "kernel/gru_cell.h"
 #include "kernel/product.h"
+#include "kernel/stem.h"
 #include "unit.h"
 
 // Arrays are allocated at their exact size, so that a sanitizer sees any overrun.
@@ -236,6 +237,43 @@ static void activations(void) {
                          bits & 16);
 }
 
+static void check_stem(int frames, int bands, int channels, bool rough) {
+    const size_t size = frames * bands * channels, out_size = frames / 2 * (bands / 2) * channels;
+    float *scale = noise(channels), *bias = noise(channels);
+    float *gate = noise(channels * channels), *gate_bias = noise(channels);
+    Plain plain = {noise(frames * bands), noise(channels * TAPS), zeros(size),
+                   zeros(size),           zeros(frames * bands),  zeros(channels * TAPS)};
+    plain_convolution(&(Convolution){bands, 1, channels, CELL_FLOAT, NULL}, frames, &plain);
+    float *z = plain.out, *out = noise(out_size), *expected = zeros(out_size);
+    for (size_t i = 0; i < size; i++)
+        z[i] = z[i] * scale[i % channels] + bias[i % channels];
+    for (size_t i = 0; i < size; i++) {
+        int c = (int)(i % channels), pixel = (int)(i / channels);
+        int row = pixel / bands / 2, band = pixel % bands / 2;
+        double linear = gate_bias[c];
+        for (int from = 0; from < channels; from++)
+            linear += gate[c * channels + from] * z[pixel * channels + from];
+        if (row < frames / 2 && band < bands / 2)
+            expected[(row * (bands / 2) + band) * channels + c] +=
+                (float)(linear * logistic(z[i]) / 4);
+    }
+    Stem stem = {bands, channels, rough, NULL};
+    stem.weights = zeros(stem_weight_count(&stem));
+    stem_pack(&stem, plain.weights, scale, bias, gate, gate_bias);
+    float *scratch = noise(4 * (bands + 2));
+    stem_forward(&stem, plain.image, frames, 2, frames, out, scratch);
+    stem_forward(&stem, plain.image, frames, 0, 2, out, scratch);
+    assert_close(out, expected, out_size, rough ? 1e-3 : 2e-6);
+    release();
+}
+
+static void stems(void) {
+    for (int rough = 0; rough <= 1; rough++) {
+        check_stem(2, 2, 16, rough);
+        check_stem(7, 71, 48, rough);
+    }
+}
+
 static void dropout_keeps_its_share_independently(void) {
     enum { COUNT = 100003 };
     float *mask = zeros(COUNT), *ones = zeros(COUNT);
@@ -336,13 +374,10 @@ static void in_every_variant(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        KERNEL_TEST(products),
-        KERNEL_TEST(convolutions),
-        KERNEL_TEST(activations),
-        KERNEL_TEST(dropout_keeps_its_share_independently),
-        KERNEL_TEST(channels),
-        KERNEL_TEST(gru_cells),
-        KERNEL_TEST(words_do_not_overflow),
+        KERNEL_TEST(products),    KERNEL_TEST(convolutions),
+        KERNEL_TEST(activations), KERNEL_TEST(dropout_keeps_its_share_independently),
+        KERNEL_TEST(channels),    KERNEL_TEST(gru_cells),
+        KERNEL_TEST(stems),       KERNEL_TEST(words_do_not_overflow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

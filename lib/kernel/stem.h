@@ -1,0 +1,36 @@
+// A gated block on one input channel, pooled 2x2, in a single pass. The gate's linear part is
+// linear in the 3x3 patch, so it is a second convolution, and no image of either is stored.
+#pragma once
+
+#include "kernel/convolution.h"
+
+typedef struct {
+    int bands, channels; // channels in multiples of 16
+    bool rough;          // the sigmoid need only be as good as bf16
+    float *weights;      // [channels / PANEL][TAPS + 1][2][PANEL]: z, linear; the biases last
+} Stem;
+
+typedef struct {
+    // padded [4][bands + 2] to out [bands / 2][channels]
+    void (*pooled_row)(const Stem *stem, const float *padded, float *out);
+} StemKernels;
+
+DECLARE_VARIANTS(StemKernels, stem_kernels);
+
+static inline size_t stem_weight_count(const Stem *stem) {
+    return (size_t)(TAPS + 1) * 2 * stem->channels;
+}
+
+static inline float *stem_column(const Stem *stem, int channel) {
+    return stem->weights + channel / PANEL * (TAPS + 1) * 2 * PANEL + channel % PANEL;
+}
+
+// z = filters [channels][TAPS] * scale + bias, and its gate is gate [channels][channels] z +
+// gate_bias.
+void stem_pack(const Stem *stem, const float *filters, const float *scale, const float *bias,
+               const float *gate, const float *gate_bias);
+
+// Takes the rows from `first`, which is even, up to `end` of image [frames][bands] to their place
+// in out [frames / 2][bands / 2][channels]. `scratch` holds 4 * (bands + 2) floats.
+void stem_forward(const Stem *stem, const float *image, int frames, int first, int end, float *out,
+                  float *scratch);
