@@ -10,7 +10,7 @@ enum {
     PATCH_FLOATS = 4096, // of output per strip of a one-channel convolution
 };
 
-// An odd number of cache lines, so that the 36 positions do not share cache sets.
+// An odd number of cache lines, so that the positions do not share cache sets.
 static size_t position_stride(size_t floats) {
     return (CEIL_DIV(floats, PANEL) | 1) * PANEL;
 }
@@ -29,12 +29,13 @@ static Tiles tiles_at(float *values, int count, int channels, Cell cell) {
 }
 
 size_t convolution_packed_size(const Convolution *conv) {
-    return conv->inputs == 1 ? (size_t)TAPS * conv->outputs : POSITIONS * filter_stride(conv);
+    return conv->inputs == 1 ? (size_t)TAPS * conv->outputs
+                             : position_count(conv->bands) * filter_stride(conv);
 }
 
 void convolution_pack(const Convolution *conv, const float *weights, const float *scale) {
     if (conv->inputs > 1) {
-        Filters filters = {weights, conv->inputs,        conv->outputs,
+        Filters filters = {weights, conv->bands,         conv->inputs,  conv->outputs,
                            TAPS,    conv->inputs * TAPS, .scale = scale};
         KERNELS(winograd_kernels)->filters(&filters, conv->cell, conv->packed, filter_stride(conv));
         return;
@@ -46,7 +47,7 @@ void convolution_pack(const Convolution *conv, const float *weights, const float
 }
 
 void convolution_pack_transposed(const Convolution *conv, const float *weights) {
-    Filters filters = {weights, conv->inputs,   conv->outputs, conv->outputs * TAPS,
+    Filters filters = {weights, conv->bands,    conv->inputs, conv->outputs, conv->outputs * TAPS,
                        TAPS,    .flipped = true};
     KERNELS(winograd_kernels)->filters(&filters, conv->cell, conv->packed, filter_stride(conv));
 }
@@ -62,7 +63,7 @@ size_t convolution_scratch_size(const Convolution *conv) {
     if (conv->inputs == 1)
         return ROUND_UP((size_t)TAPS * rows * conv->bands, PANEL);
     size_t tiles = tile_count(rows, conv->bands);
-    return (POSITIONS + 1) * (tiles * (conv->inputs + conv->outputs) + 2 * PANEL);
+    return (position_count(conv->bands) + 1) * (tiles * (conv->inputs + conv->outputs) + 2 * PANEL);
 }
 
 Strip convolution_strip(const Convolution *conv, int frames, int first) {
@@ -109,12 +110,13 @@ static void winograd_forward(const Convolution *conv, const float *image, const 
     out_strip.channels = conv->outputs;
     for (int first = 0; first < conv->outputs; first += OUTPUT_BLOCK) {
         int width = MIN(OUTPUT_BLOCK, conv->outputs - first);
-        Tiles sums = tiles_at(scratch + POSITIONS * in.stride, count, width, CELL_FLOAT);
+        Tiles sums =
+            tiles_at(scratch + position_count(conv->bands) * in.stride, count, width, CELL_FLOAT);
         Packed filters = {conv->packed + packed_size(conv->inputs, first, conv->cell), conv->inputs,
                           width, conv->cell};
         Product product = packed_product(&filters, in.values, count, sums.values);
         product.a_unit = in.unit;
-        for (int at = 0; at < POSITIONS; at++) {
+        for (int at = 0; at < position_count(conv->bands); at++) {
             products->multiply(&product);
             product.a += in.stride;
             product.b += filter_stride(conv);
@@ -182,22 +184,23 @@ void convolution_sum_strip(const Convolution *conv, const float *image, const St
     }
     int count = tile_count(strip->rows, conv->bands);
     Tiles in = tiles_at(scratch, count, conv->inputs, CELL_FLOAT);
-    Tiles out = tiles_at(in.values + POSITIONS * in.stride, count, conv->outputs, CELL_FLOAT);
+    Tiles out = tiles_at(in.values + position_count(conv->bands) * in.stride, count, conv->outputs,
+                         CELL_FLOAT);
     Tiles total = tiles_at(sums, conv->inputs, conv->outputs, CELL_FLOAT);
     Strip out_strip = *strip;
     out_strip.channels = conv->outputs;
     KERNELS(winograd_kernels)->input(image, strip, &in);
     KERNELS(winograd_kernels)->output_gradient(out_gradient, &out_strip, &out);
-    for (int at = 0; at < POSITIONS; at++)
+    for (int at = 0; at < position_count(conv->bands); at++)
         add_outer_products(in.values + at * in.stride, conv->inputs, out.values + at * out.stride,
                            conv->outputs, count, conv->cell == CELL_PAIR, sums + at * total.stride,
-                           out.values + POSITIONS * out.stride);
+                           out.values + position_count(conv->bands) * out.stride);
 }
 
 void convolution_add_sums(const Convolution *conv, float *sums, float *gradient) {
     if (conv->inputs > 1) {
         Tiles total = tiles_at(sums, conv->inputs, conv->outputs, CELL_FLOAT);
-        KERNELS(winograd_kernels)->filter_gradient(&total, conv->inputs, gradient);
+        KERNELS(winograd_kernels)->filter_gradient(&total, conv->bands, conv->inputs, gradient);
         return;
     }
     for (int tap = 0; tap < TAPS; tap++)

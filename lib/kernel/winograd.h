@@ -1,13 +1,23 @@
 // The transforms of Winograd's F(4x4, 3x3). A 6x6 tile of input gives 4x4 outputs through 36
 // products in place of 144: one matrix product over the channels at each of its 36 positions.
+// An image of one or two bands would leave half of a tile empty, so it takes Karatsuba's three
+// products across the bands in place of six, and has 18 positions.
 #pragma once
 
 #include <stddef.h>
 
 #include "kernel/product.h"
 
-enum { TILE = 4, POSITIONS = 36, TAPS = 9 };
+enum { TILE = 4, MAX_POSITIONS = 36, TAPS = 9 };
 enum { INPUT_GAIN = 30 }; // no transformed input is so many times larger than the image's largest
+
+static inline bool is_narrow(int bands) {
+    return bands <= 2;
+}
+
+static inline int position_count(int bands) {
+    return is_narrow(bands) ? MAX_POSITIONS / 2 : MAX_POSITIONS;
+}
 
 // Rows first .. first + rows - 1 of an image [frames][bands][channels]; `first` is a multiple of
 // TILE and `channels` of 16.
@@ -16,7 +26,7 @@ typedef struct {
     int first, rows;
 } Strip;
 
-// [POSITIONS][tiles][channels], with `stride` floats from one position to the next.
+// [positions][tiles][channels], with `stride` floats from one position to the next.
 typedef struct {
     float *values;
     size_t stride;
@@ -28,6 +38,7 @@ typedef struct {
 // 3x3 filters: tap t from input i to output o is at i * input_stride + o * output_stride + t.
 typedef struct {
     const float *values;
+    int bands; // of the images
     int inputs, outputs, input_stride, output_stride;
     bool flipped;       // the taps are read backwards
     const float *scale; // [outputs] or NULL
@@ -43,7 +54,7 @@ typedef struct {
     // Fills one Packed matrix [inputs][outputs] per position, `stride` floats apart.
     void (*filters)(const Filters *filters, Cell cell, float *to, size_t stride);
     // The transpose of `filters`: adds tiles [inputs][outputs] to gradient [outputs][inputs][TAPS].
-    void (*filter_gradient)(const Tiles *from, int inputs, float *gradient);
+    void (*filter_gradient)(const Tiles *from, int bands, int inputs, float *gradient);
 } WinogradKernels;
 
 DECLARE_VARIANTS(WinogradKernels, winograd_kernels);

@@ -1,65 +1,7 @@
 #include "kernel/winograd.h"
 
 #include "kernel/cells.h"
-
-// The interpolation points are 0, +-P, +-Q and infinity. With P Q = 1 the transforms are as cheap
-// as with the usual 1 and 2, and lose fewer bits.
-#define P (2.0f / 3)
-#define Q 1.5f
-// The Lagrange denominators of +-P and +-Q, inverted.
-#define P_WEIGHT (1 / (2 * P * P * (P * P - Q * Q)))
-#define Q_WEIGHT (1 / (2 * Q * Q * (Q * Q - P * P)))
-
-// The one-dimensional transforms. Each writes its results `step` apart, so two rounds transpose
-// a tile twice.
-
-INLINE void input_1d(const Vec d[6], Vec *out, const int step) {
-    Vec p_even = d[4] - Q * Q * d[2], p_odd = d[3] - Q * Q * d[1];
-    Vec q_even = d[4] - P * P * d[2], q_odd = d[3] - P * P * d[1];
-    out[0] = d[0] + p_even - P * P * d[2];
-    out[step] = p_even + P * p_odd;
-    out[2 * step] = p_even - P * p_odd;
-    out[3 * step] = q_even + Q * q_odd;
-    out[4 * step] = q_even - Q * q_odd;
-    out[5 * step] = d[1] + d[5] - (P * P + Q * Q) * d[3];
-}
-
-INLINE void output_1d(const Vec m[6], Vec *out, const int step) {
-    Vec p_sum = m[1] + m[2], p_difference = m[1] - m[2];
-    Vec q_sum = m[3] + m[4], q_difference = m[3] - m[4];
-    out[0] = m[0] + p_sum + q_sum;
-    out[step] = P * p_difference + Q * q_difference;
-    out[2 * step] = P * P * p_sum + Q * Q * q_sum;
-    out[3 * step] = m[5] + P * P * P * p_difference + Q * Q * Q * q_difference;
-}
-
-INLINE void output_gradient_1d(const Vec y[4], Vec *out, const int step) {
-    Vec p_even = y[0] + P * P * y[2], p_odd = y[1] + P * P * y[3];
-    Vec q_even = y[0] + Q * Q * y[2], q_odd = y[1] + Q * Q * y[3];
-    out[0] = y[0];
-    out[step] = p_even + P * p_odd;
-    out[2 * step] = p_even - P * p_odd;
-    out[3 * step] = q_even + Q * q_odd;
-    out[4 * step] = q_even - Q * q_odd;
-    out[5 * step] = y[3];
-}
-
-INLINE void filter_1d(const Vec g[3], Vec *out, const int step) {
-    Vec p_even = P_WEIGHT * (g[0] + P * P * g[2]), q_even = Q_WEIGHT * (g[0] + Q * Q * g[2]);
-    out[0] = g[0];
-    out[step] = p_even + P_WEIGHT * P * g[1];
-    out[2 * step] = p_even - P_WEIGHT * P * g[1];
-    out[3 * step] = q_even + Q_WEIGHT * Q * g[1];
-    out[4 * step] = q_even - Q_WEIGHT * Q * g[1];
-    out[5 * step] = g[2];
-}
-
-INLINE void filter_gradient_1d(const Vec u[6], Vec *out, const int step) {
-    Vec p_sum = P_WEIGHT * (u[1] + u[2]), q_sum = Q_WEIGHT * (u[3] + u[4]);
-    out[0] = u[0] + p_sum + q_sum;
-    out[step] = P_WEIGHT * P * (u[1] - u[2]) + Q_WEIGHT * Q * (u[3] - u[4]);
-    out[2 * step] = u[5] + P * P * p_sum + Q * Q * q_sum;
-}
+#include "kernel/winograd_lines.h"
 
 // Bit i is set if start + i lies in 0 .. size - 1, for i below 6.
 INLINE unsigned inside(int start, int size) {
@@ -70,7 +12,7 @@ INLINE unsigned inside(int start, int size) {
 // The image's value at `at` is the tile's corner, which may lie outside it.
 INLINE void input_tile(const float *image, ptrdiff_t at, ptrdiff_t row_stride, int channels,
                        unsigned rows, unsigned bands, float *to, const Tiles *tiles,
-                       const Cell cell) {
+                       const Cell cell, const bool narrow) {
     Vec half[6][6], line[6];
     UNROLL for (int j = 0; j < 6; j++) {
         UNROLL for (int i = 0; i < 6; i++) line[i] =
@@ -79,8 +21,8 @@ INLINE void input_tile(const float *image, ptrdiff_t at, ptrdiff_t row_stride, i
         at += channels;
     }
     UNROLL for (int i = 0; i < 6; i++) {
-        input_1d(half[i], line, 1);
-        UNROLL for (int j = 0; j < 6; j++, to += tiles->stride) {
+        input_across(half[i], line, narrow);
+        UNROLL for (int j = 0; j < across(narrow); j++, to += tiles->stride) {
             if (cell == CELL_PAIR)
                 store_paired(to, line[j]);
             else if (cell == CELL_WORDS)
@@ -99,12 +41,15 @@ INLINE void input_as(const float *image, Strip strip, Tiles tiles, const Cell ce
             unsigned rows = inside(row, strip.frames), bands = inside(band, strip.bands);
             ptrdiff_t at = row * row_stride + band * strip.channels;
             for (int c = 0; c < strip.channels; c += LANES, to += cell_count(cell, LANES)) {
-                if (rows == 63)
+                if (is_narrow(strip.bands))
+                    input_tile(image, at + c, row_stride, strip.channels, rows, bands, to, &tiles,
+                               cell, true);
+                else if (rows == 63)
                     input_tile(image, at + c, row_stride, strip.channels, 63, bands, to, &tiles,
-                               cell);
+                               cell, false);
                 else
                     input_tile(image, at + c, row_stride, strip.channels, rows, bands, to, &tiles,
-                               cell);
+                               cell, false);
             }
         }
     }
@@ -120,13 +65,14 @@ static void input(const float *image, const Strip *strip, const Tiles *to) {
 }
 
 INLINE void output_tile(const float *from, size_t stride, Vec bias, int rows, int bands, float *out,
-                        ptrdiff_t row_stride, int channels, bool add) {
+                        ptrdiff_t row_stride, int channels, bool add, const bool narrow) {
     Vec half[TILE][6], line[6];
     UNROLL for (int i = 0; i < 6; i++) {
-        UNROLL for (int j = 0; j < 6; j++, from += stride) line[j] = load(from);
-        output_1d(line, &half[0][0] + i, 6);
+        UNROLL for (int j = 0; j < across(narrow); j++, from += stride) line[j] = load(from);
+        output_across(line, &half[0][0] + i, 6, narrow);
     }
-    UNROLL for (int j = 0; j < TILE; j++) {
+    const int columns = narrow ? 2 : TILE;
+    UNROLL for (int j = 0; j < columns; j++) {
         output_1d(half[j], line, 1);
         UNROLL for (int i = 0; i < TILE; i++) {
             if (i < rows && j < bands) {
@@ -150,17 +96,20 @@ static void output(const Tiles *tiles, const Strip *strip, const float *bias, bo
                 float *to = out + row * row_stride + band * channels + c;
                 if (rows >= TILE && bands >= TILE && !add)
                     output_tile(from, tiles->stride, shift, TILE, TILE, to, row_stride, channels,
-                                false);
+                                false, false);
+                else if (is_narrow(strip->bands))
+                    output_tile(from, tiles->stride, shift, rows, bands, to, row_stride, channels,
+                                add, true);
                 else
                     output_tile(from, tiles->stride, shift, rows, bands, to, row_stride, channels,
-                                add);
+                                add, false);
             }
         }
     }
 }
 
 INLINE void output_gradient_tile(const float *from, ptrdiff_t row_stride, int channels, int rows,
-                                 int bands, float *to, size_t stride) {
+                                 int bands, float *to, size_t stride, const bool narrow) {
     Vec half[6][TILE], line[6];
     UNROLL for (int j = 0; j < TILE; j++) {
         UNROLL for (int i = 0; i < TILE; i++) line[i] =
@@ -168,12 +117,13 @@ INLINE void output_gradient_tile(const float *from, ptrdiff_t row_stride, int ch
         output_gradient_1d(line, &half[0][0] + j, TILE);
     }
     UNROLL for (int i = 0; i < 6; i++) {
-        output_gradient_1d(half[i], line, 1);
-        UNROLL for (int j = 0; j < 6; j++, to += stride) store(to, line[j]);
+        output_gradient_across(half[i], line, narrow);
+        UNROLL for (int j = 0; j < across(narrow); j++, to += stride) store(to, line[j]);
     }
 }
 
-static void output_gradient(const float *gradient, const Strip *strip, const Tiles *tiles) {
+INLINE void output_gradient_as(const float *gradient, const Strip *strip, const Tiles *tiles,
+                               const bool narrow) {
     const int channels = strip->channels;
     const ptrdiff_t row_stride = strip->bands * channels;
     float *to = tiles->values;
@@ -182,11 +132,18 @@ static void output_gradient(const float *gradient, const Strip *strip, const Til
             for (int c = 0; c < channels; c += LANES, to += LANES)
                 output_gradient_tile(gradient + row * row_stride + band * channels + c, row_stride,
                                      channels, strip->rows - row, strip->bands - band, to,
-                                     tiles->stride);
+                                     tiles->stride, narrow);
+}
+
+static void output_gradient(const float *gradient, const Strip *strip, const Tiles *tiles) {
+    if (is_narrow(strip->bands))
+        output_gradient_as(gradient, strip, tiles, true);
+    else
+        output_gradient_as(gradient, strip, tiles, false);
 }
 
 // The filters from input `from` to LANES outputs from `first` on.
-static void filter_tile(const Filters *filters, int from, int first, Vec tile[POSITIONS]) {
+static void filter_tile(const Filters *filters, int from, int first, Vec tile[MAX_POSITIONS]) {
     const float *taps = filters->values + from * filters->input_stride;
     Vec scale = filters->scale ? load(filters->scale + first) : splat(1), half[6][3], line[3];
     for (int j = 0; j < 3; j++) {
@@ -199,40 +156,42 @@ static void filter_tile(const Filters *filters, int from, int first, Vec tile[PO
         }
         filter_1d(line, &half[0][0] + j, 3);
     }
-    UNROLL for (int i = 0; i < 6; i++) filter_1d(half[i], tile + 6 * i, 1);
+    const bool narrow = is_narrow(filters->bands);
+    UNROLL for (int i = 0; i < 6; i++) filter_across(half[i], tile + across(narrow) * i, narrow);
 }
 
 // At each position, the units of the words of LANES outputs from `first` on.
-static void filter_units(const Filters *filters, int first, Vec units[POSITIONS]) {
-    Vec tile[POSITIONS], sums[POSITIONS] = {0}, largest[POSITIONS] = {0};
+static void filter_units(const Filters *filters, int first, Vec units[MAX_POSITIONS]) {
+    const int positions = position_count(filters->bands);
+    Vec tile[MAX_POSITIONS], sums[MAX_POSITIONS] = {0}, largest[MAX_POSITIONS] = {0};
     for (int k = 0; k < filters->inputs; k++) {
         filter_tile(filters, k, first, tile);
-        for (int at = 0; at < POSITIONS; at++) {
+        for (int at = 0; at < positions; at++) {
             sums[at] += magnitude(tile[at]);
             largest[at] = greater(largest[at], magnitude(tile[at]));
         }
     }
-    for (int at = 0; at < POSITIONS; at++)
+    for (int at = 0; at < positions; at++)
         for (int lane = 0; lane < LANES; lane++)
             units[at][lane] = word_unit(sums[at][lane], largest[at][lane]);
 }
 
 static void transform_filters(const Filters *filters, Cell cell, float *to, size_t stride) {
-    const int depth = cell_count(cell, filters->inputs);
+    const int depth = cell_count(cell, filters->inputs), positions = position_count(filters->bands);
     for (int first = 0; first < filters->outputs; first += LANES) {
         float *column =
             to + first / PANEL * packed_size(filters->inputs, PANEL, cell) + first % PANEL;
-        Vec tile[POSITIONS], second[POSITIONS], units[POSITIONS];
+        Vec tile[MAX_POSITIONS], second[MAX_POSITIONS], units[MAX_POSITIONS];
         if (cell == CELL_WORDS) {
             filter_units(filters, first, units);
-            for (int at = 0; at < POSITIONS; at++)
+            for (int at = 0; at < positions; at++)
                 store(column + depth * PANEL + at * stride, units[at]);
         }
         for (int k = 0; k < depth; k++) {
             filter_tile(filters, cell == CELL_FLOAT ? k : 2 * k, first, tile);
             if (cell != CELL_FLOAT)
                 filter_tile(filters, 2 * k + 1, first, second);
-            for (int at = 0; at < POSITIONS; at++)
+            for (int at = 0; at < positions; at++)
                 store(column + k * PANEL + at * stride,
                       cell == CELL_PAIR ? pair_lanes(tile[at], second[at])
                       : cell == CELL_WORDS
@@ -242,14 +201,15 @@ static void transform_filters(const Filters *filters, Cell cell, float *to, size
     }
 }
 
-static void filter_gradient(const Tiles *tiles, int inputs, float *gradient) {
+INLINE void filter_gradient_as(const Tiles *tiles, int inputs, float *gradient, const bool narrow) {
     for (int input = 0; input < inputs; input++) {
         for (int first = 0; first < tiles->channels; first += LANES) {
             const float *from = tiles->values + input * tiles->channels + first;
             Vec half[3][6], line[6], taps[TAPS];
             UNROLL for (int i = 0; i < 6; i++) {
-                UNROLL for (int j = 0; j < 6; j++, from += tiles->stride) line[j] = load(from);
-                filter_gradient_1d(line, &half[0][0] + i, 6);
+                UNROLL for (int j = 0; j < across(narrow); j++, from += tiles->stride) line[j] =
+                    load(from);
+                filter_gradient_across(line, &half[0][0] + i, 6, narrow);
             }
             UNROLL for (int j = 0; j < 3; j++) filter_gradient_1d(half[j], taps + j, 3);
             for (int lane = 0; lane < LANES; lane++)
@@ -257,6 +217,13 @@ static void filter_gradient(const Tiles *tiles, int inputs, float *gradient) {
                     gradient[((first + lane) * inputs + input) * TAPS + tap] += taps[tap][lane];
         }
     }
+}
+
+static void filter_gradient(const Tiles *tiles, int bands, int inputs, float *gradient) {
+    if (is_narrow(bands))
+        filter_gradient_as(tiles, inputs, gradient, true);
+    else
+        filter_gradient_as(tiles, inputs, gradient, false);
 }
 
 const WinogradKernels VARIANT_NAME(winograd_kernels) = {input, output, output_gradient,

@@ -36,7 +36,7 @@ static ConvBlock carve_block(const Layer *layer, Carver *carver) {
     block.gate.values = carve(carver, gate_size);
     if (inputs == 1 && block.folded && block.gated && node->shortcut < 0 && node->pool_time == 2 &&
         node->pool_bands == 2) {
-        block.stem = (Stem){bands, channels, layer->cell != CELL_FLOAT, NULL};
+        block.stem = (Stem){bands, channels, layer->cell == CELL_PAIR, NULL};
         block.stem.weights = carve(carver, stem_weight_count(&block.stem));
     }
     if (student)
@@ -180,7 +180,7 @@ Activation conv_piece(const ConvJob *job, const ConvScratch *scratch, int clip, 
                         z,
                         block->gated ? scratch->linear : NULL,
                         dropout_mask(dropped, mask_key(step, clip) + first * row_size),
-                        layer->cell != CELL_FLOAT};
+                        layer->cell == CELL_PAIR};
 }
 
 typedef struct {
