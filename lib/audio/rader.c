@@ -2,41 +2,42 @@
 // Taken in the order g^0, g^1, ... of a generator g modulo p, samples and bins alike, a sequence's
 // transform is a correlation with one table (Rader). For real samples it splits in two of half the
 // length: sums of mirrored samples with cosines, and their differences with sines.
-// Each of those takes three products of half the size in place of four (Karatsuba).
 #include "audio/rader.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "audio/fourier.h"
+#include "audio/hankel.h"
 #include "base/memory.h"
-#include "kernel/signal.h"
+#include "kernel/product.h"
 #include "kernel/spectral.h"
 
 enum { LEAST_PRIME = 47, MOST_ROWS = 24 };
 
-// A row has `columns` values: one per mirrored pair, then one for sample or bin 0, then padding.
+// `folded` and `parts` are [blocks + 1][2][rows][width]: sums and differences, or real and
+// imaginary parts. A row has a value per mirrored pair; the last block holds only its bin 0.
 struct Rader {
-    const SignalKernels *kernels;
-    int size, prime, rows, pairs, columns;
-    int *samples;           // [rows][pairs][2]: the pairs' positions in the frame
-    int *places;            // [size / 2 + 1]: each bin's row and column, as one index
-    float *cosines, *sines; // [3][columns], of the angles -2 pi g^i / p; see fill_halved_table
-    float *turns;           // [rows][2]: exp(-2 pi i k / rows)
-    float *folded, *parts;  // [2][rows][columns] scratch
-    float *halves;          // [6][rows][columns / 2] scratch
+    int size, prime, rows;
+    HankelShape shape;
+    Hankel *cosines, *sines; // of the angles -2 pi g^i / p
+    int *samples;            // [rows][pairs][2]: the pairs' positions in the frame
+    int *places;             // [size / 2 + 1]: where each bin's real part is
+    float *turns;            // [2][rows][2][rows]: the short transform down a column
+    float *folded, *parts, *bins;
 };
 
-static int columns_for(int prime) {
-    return ROUND_UP(prime / 2 + 1, 2 * CORRELATE_PAD);
+static int plane_size(const Rader *self) {
+    return self->rows * self->shape.width;
 }
 
 bool rader_suits(int size) {
     int prime = largest_prime_factor(size), rows = size / prime;
     if (prime < LEAST_PRIME || rows > MOST_ROWS)
         return false;
-    // Cycles, roughly. The correlation needs six rows to keep the multipliers busy.
-    double products = (0.75 * MAX(rows, 3.0) * prime + 8.0 * rows * rows) * columns_for(prime);
+    // Cycles, roughly. A single row keeps the multipliers half busy.
+    HankelShape shape = hankel_shape(prime / 2);
+    double products = 2 * MAX(rows, 2) * hankel_cost(shape) +
+                      4.0 * rows * rows * (shape.blocks + 1) * shape.width;
     double bluestein = 2 * 18.0 * fourier_quick_size(size % 2 ? 2 * size : size);
     int lanes = KERNELS(spectral_kernels)->lanes;
     return products / (lanes > 4 ? 2 * lanes : lanes) < bluestein;
@@ -52,60 +53,69 @@ static void list_powers(int prime, int *powers) {
 }
 
 // Bin k lies in row k % rows and in the column of k % p. Bin -k has the same power.
-static void place_bins(Rader *self, int column, int remainder) {
+static void place_bins(Rader *self, int block, int column, int remainder) {
     for (int k = remainder; k < self->size; k += self->prime)
-        self->places[MIN(k, self->size - k)] = k % self->rows * self->columns + column;
+        self->places[MIN(k, self->size - k)] =
+            block * 2 * plane_size(self) + k % self->rows * self->shape.width + column;
 }
 
-// With t the whole table and h half a row: t[i] - t[i + h], t[i + 2 h] - t[i + h], and t[i + h].
-static void fill_halved_table(const Rader *self, const int *powers, double (*wave)(double),
-                              float *table) {
-    for (int i = 0; i < self->columns; i++) {
-        double t[3];
-        for (int k = 0; k < 3; k++)
-            t[k] = wave(-2 * M_PI * powers[(i + k * self->columns / 2) % (self->prime - 1)] /
-                        self->prime);
-        table[i] = (float)(t[0] - t[1]);
-        table[i + self->columns] = (float)(t[2] - t[1]);
-        table[i + 2 * self->columns] = (float)t[1];
-    }
-}
-
-static void fill_tables(Rader *self, const int *powers) {
+static void fill_places(Rader *self, const int *powers) {
+    const HankelShape shape = self->shape;
     int prime = self->prime, rows = self->rows, *sample = self->samples;
-    fill_halved_table(self, powers, cos, self->cosines);
-    fill_halved_table(self, powers, sin, self->sines);
     for (int row = 0; row < rows; row++) {
-        self->turns[2 * row] = (float)cos(2 * M_PI * row / rows);
-        self->turns[2 * row + 1] = (float)-sin(2 * M_PI * row / rows);
-        for (int pair = 0; pair < self->pairs; pair++) {
+        for (int pair = 0; pair < shape.length; pair++) {
             *sample++ = (prime * row + rows * powers[pair]) % self->size;
             *sample++ = (prime * row + rows * (prime - powers[pair])) % self->size;
         }
     }
-    for (int pair = 0; pair < self->pairs; pair++)
-        place_bins(self, pair, powers[pair]);
-    place_bins(self, self->pairs, 0);
+    for (int pair = 0; pair < shape.length; pair++)
+        place_bins(self, pair / shape.block, pair % shape.block, powers[pair]);
+    place_bins(self, shape.blocks, 0, 0);
+}
+
+static void fill_turns(Rader *self) {
+    const int rows = self->rows;
+    for (int to = 0; to < rows; to++) {
+        float *re = self->turns + to * 2 * rows, *im = re + rows * 2 * rows;
+        for (int from = 0; from < rows; from++) {
+            double angle = 2 * M_PI * (to * from % rows) / rows;
+            re[from] = im[rows + from] = (float)cos(angle);
+            re[rows + from] = (float)sin(angle);
+            im[from] = -re[rows + from];
+        }
+    }
+}
+
+static Hankel *correlator(const Rader *self, const int *powers, bool sine, Error *err) {
+    double *table = allocate(self->shape.length, sizeof *table, err);
+    for (int i = 0; table && i < self->shape.length; i++)
+        table[i] = (sine ? sin : cos)(-2 * M_PI * powers[i] / self->prime);
+    Hankel *hankel = table ? hankel_create(self->shape, self->rows, table, sine, err) : NULL;
+    free(table);
+    return hankel;
 }
 
 Rader *rader_create(int size, Error *err) {
     Rader *self = allocate(1, sizeof *self, err);
     if (!self)
         return NULL;
-    int prime = largest_prime_factor(size), rows = size / prime, columns = columns_for(prime);
-    *self = (Rader){KERNELS(signal_kernels), size, prime, rows, prime / 2, .columns = columns};
+    int prime = largest_prime_factor(size), rows = size / prime;
+    *self = (Rader){size, prime, rows, .shape = hankel_shape(prime / 2)};
+    const int values = (self->shape.blocks + 1) * 2 * plane_size(self);
     int *powers = allocate((size_t)prime, sizeof *powers, err);
+    if (powers)
+        list_powers(prime, powers);
     bool ok = powers && (self->samples = allocate((size_t)size, sizeof(int), err)) &&
               (self->places = allocate((size_t)size / 2 + 1, sizeof(int), err)) &&
-              (self->cosines = allocate_padded(3 * columns, err)) &&
-              (self->sines = allocate_padded(3 * columns, err)) &&
-              (self->turns = allocate_padded(2 * rows, err)) &&
-              (self->folded = allocate_padded(2 * rows * columns, err)) &&
-              (self->halves = allocate_padded(3 * rows * columns, err)) &&
-              (self->parts = allocate_padded(2 * rows * columns, err));
+              (self->cosines = correlator(self, powers, false, err)) &&
+              (self->sines = correlator(self, powers, true, err)) &&
+              (self->turns = allocate_padded(4 * rows * rows, err)) &&
+              (self->folded = allocate_padded(values, err)) &&
+              (self->parts = allocate_padded(values, err)) &&
+              (self->bins = allocate_padded(values, err));
     if (ok) {
-        list_powers(prime, powers);
-        fill_tables(self, powers);
+        fill_places(self, powers);
+        fill_turns(self);
     } else {
         rader_free(self);
     }
@@ -116,81 +126,50 @@ Rader *rader_create(int size, Error *err) {
 void rader_free(Rader *self) {
     if (!self)
         return;
+    hankel_free(self->cosines);
+    hankel_free(self->sines);
     free(self->samples);
     free(self->places);
-    free(self->cosines);
-    free(self->sines);
     free(self->turns);
     free(self->folded);
     free(self->parts);
-    free(self->halves);
+    free(self->bins);
     free(self);
 }
 
-// `in` and `out` are [rows][columns]; only a row's first `pairs` values count.
-static void correlate_by_halves(Rader *self, const float *in, const float *table, float *out) {
-    const SignalKernels *kernels = self->kernels;
-    const int columns = self->columns, half = columns / 2, plane = self->rows * half;
-    const int early = MIN(self->pairs, half), late = self->pairs - early;
-    float *pieces = self->halves, *products = pieces + 3 * plane; // early, late, and their sum
-    for (int at = 0; at < plane; at += half, in += columns) {
-        memcpy(pieces + at, in, early * sizeof(float));
-        memcpy(pieces + plane + at, in + half, late * sizeof(float));
-        memcpy(pieces + 2 * plane + at, in, early * sizeof(float));
-        kernels->add_scaled(pieces + 2 * plane + at, in + half, 1, late);
-    }
-    for (int k = 0; k < 3; k++)
-        kernels->correlate(pieces + k * plane, self->rows, k == 1 ? late : early,
-                           table + k * columns, products + k * plane, half);
-    for (int at = 0; at < plane; at += half) {
-        for (int k = 0; k < 2; k++, out += half) {
-            memcpy(out, products + k * plane + at, half * sizeof(float));
-            kernels->add_scaled(out, products + 2 * plane + at, 1, half);
-        }
-    }
-}
-
-// Each row's transform, as real and imaginary parts.
-static void transform_rows(Rader *self, const float *frame) {
-    int rows = self->rows, pairs = self->pairs, columns = self->columns, plane = rows * columns;
-    float totals[MOST_ROWS];
-    const int *sample = self->samples;
-    for (int row = 0; row < rows; row++) {
-        float *sums = self->folded + row * columns, *differences = sums + plane;
+// Also sets each row's bin 0.
+static void fold_rows(Rader *self, const float *frame) {
+    const HankelShape shape = self->shape;
+    const int plane = plane_size(self), *sample = self->samples;
+    for (int row = 0; row < self->rows; row++) {
         float first = frame[self->prime * row], total = first;
-        for (int pair = 0; pair < pairs; pair++, sample += 2) {
-            float a = frame[sample[0]], b = frame[sample[1]];
-            total += a + b;
-            sums[pair] = a + b - 2 * first; // the cosines add up to -1/2, so each bin gets `first`
-            differences[pair] = a - b;
+        float *sums = self->folded + row * shape.width;
+        for (int left = shape.length; left > 0; left -= shape.block, sums += 2 * plane) {
+            float part = 0;
+            for (int i = 0; i < MIN(left, shape.block); i++, sample += 2) {
+                float a = frame[sample[0]], b = frame[sample[1]];
+                part += a + b;
+                sums[i] = a + b - 2 * first; // the cosines add up to -1/2, so each bin gets `first`
+                sums[plane + i] = a - b;
+            }
+            total += part;
         }
-        totals[row] = total;
-    }
-    float *re = self->parts, *im = re + plane;
-    correlate_by_halves(self, self->folded, self->cosines, re);
-    correlate_by_halves(self, self->folded + plane, self->sines, im);
-    for (int row = 0; row < rows; row++) {
-        re[row * columns + pairs] = totals[row];
-        im[row * columns + pairs] = 0;
+        self->parts[shape.blocks * 2 * plane + row * shape.width] = total;
     }
 }
 
 void rader_power(Rader *self, const float *frame, float *power) {
-    int rows = self->rows, columns = self->columns, plane = rows * columns;
-    transform_rows(self, frame);
-    float *re = memset(self->folded, 0, 2 * sizeof(float) * (size_t)plane), *im = re + plane;
-    for (int to = 0; to < rows; to++) { // the short transform down each column
-        for (int from = 0; from < rows; from++) {
-            const float *turn = self->turns + 2 * (to * from % rows);
-            const float *from_re = self->parts + from * columns, *from_im = from_re + plane;
-            self->kernels->add_scaled(re + to * columns, from_re, turn[0], columns);
-            self->kernels->add_scaled(re + to * columns, from_im, -turn[1], columns);
-            self->kernels->add_scaled(im + to * columns, from_im, turn[0], columns);
-            self->kernels->add_scaled(im + to * columns, from_re, turn[1], columns);
-        }
+    const int plane = plane_size(self), size = 2 * self->rows;
+    fold_rows(self, frame);
+    hankel_apply(self->cosines, self->folded, self->parts, 2 * plane);
+    hankel_apply(self->sines, self->folded + plane, self->parts + plane, 2 * plane);
+    for (int at = 0; at <= self->shape.blocks * 2 * plane; at += 2 * plane) {
+        Product down = plain_product(size, size, self->shape.width, self->turns, self->parts + at,
+                                     self->bins + at);
+        KERNELS(product_kernels)->multiply(&down);
     }
     for (int bin = 0; bin <= self->size / 2; bin++) {
-        int place = self->places[bin];
-        power[bin] = re[place] * re[place] + im[place] * im[place];
+        const float *re = self->bins + self->places[bin], *im = re + plane;
+        power[bin] = *re * *re + *im * *im;
     }
 }

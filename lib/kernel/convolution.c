@@ -135,19 +135,10 @@ void convolution_forward(const Convolution *conv, const float *image, const Stri
     }
     int pixels = strip->rows * conv->bands;
     gather_patches(image, strip, scratch);
-    Product product = {.rows = pixels,
-                       .columns = conv->outputs,
-                       .depth = TAPS,
-                       .a = scratch,
-                       .a_row = 1,
-                       .a_step = pixels,
-                       .b = conv->packed,
-                       .b_row = conv->outputs,
-                       .b_panel = PANEL,
-                       .c = out,
-                       .c_row = conv->outputs,
-                       .bias = bias,
-                       .add = add};
+    Product product = plain_product(pixels, TAPS, conv->outputs, scratch, conv->packed, out);
+    transpose_a(&product);
+    product.bias = bias;
+    product.add = add;
     KERNELS(product_kernels)->multiply(&product);
 }
 
@@ -163,18 +154,8 @@ void convolution_sum_strip(const Convolution *conv, const float *image, const St
         static const float ones[PANEL] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
         int pixels = strip->rows * conv->bands;
         gather_patches(image, strip, scratch);
-        Product product = {.rows = TAPS,
-                           .columns = conv->outputs,
-                           .depth = pixels,
-                           .a = scratch,
-                           .a_row = pixels,
-                           .a_step = 1,
-                           .b = out_gradient,
-                           .b_row = conv->outputs,
-                           .b_panel = PANEL,
-                           .c = sums,
-                           .c_row = conv->outputs,
-                           .add = true};
+        Product product = plain_product(TAPS, pixels, conv->outputs, scratch, out_gradient, sums);
+        product.add = true;
         if (!out_gradient) {
             product.b = ones;
             product.b_row = product.b_panel = 0;

@@ -64,19 +64,12 @@ void packed_fill(const Packed *packed, const float *from, int k_stride, int j_st
 
 Product packed_product(const Packed *packed, const float *a, int rows, float *c) {
     int depth = cell_count(packed->cell, packed->depth);
-    return (Product){.rows = rows,
-                     .columns = packed->columns,
-                     .depth = depth,
-                     .a = a,
-                     .a_row = depth,
-                     .a_step = 1,
-                     .b = packed->values,
-                     .b_row = PANEL,
-                     .b_panel = (ptrdiff_t)packed_size(packed->depth, PANEL, packed->cell),
-                     .c = c,
-                     .c_row = packed->columns,
-                     .cell = packed->cell,
-                     .b_units = packed->values + depth * PANEL};
+    Product product = plain_product(rows, depth, packed->columns, a, packed->values, c);
+    product.b_row = PANEL;
+    product.b_panel = (ptrdiff_t)packed_size(packed->depth, PANEL, packed->cell);
+    product.b_units = packed->values + depth * PANEL;
+    product.cell = packed->cell;
+    return product;
 }
 
 // The same from fp32 rows, which it converts into `scratch` if need be.
@@ -133,17 +126,9 @@ void add_outer_products(const float *a, int a_width, const float *b, int b_width
         b = b_pairs;
         rows = (rows + 1) / 2;
     }
-    kernels->multiply(&(Product){.rows = a_width,
-                                 .columns = b_width,
-                                 .depth = rows,
-                                 .a = a,
-                                 .a_row = 1,
-                                 .a_step = a_width,
-                                 .b = b,
-                                 .b_row = b_width,
-                                 .b_panel = PANEL,
-                                 .c = c,
-                                 .c_row = b_width,
-                                 .add = true,
-                                 .cell = paired ? CELL_PAIR : CELL_FLOAT});
+    Product product = plain_product(a_width, rows, b_width, a, b, c);
+    transpose_a(&product);
+    product.add = true;
+    product.cell = paired ? CELL_PAIR : CELL_FLOAT;
+    kernels->multiply(&product);
 }

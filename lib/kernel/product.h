@@ -52,6 +52,28 @@ typedef struct {
     const float *b_units; // a row laid out as b's; PANEL further on, the int32 that sums start at
 } Product;
 
+// Of floats, with all three matrices dense.
+static inline Product plain_product(int rows, int depth, int columns, const float *a,
+                                    const float *b, float *c) {
+    return (Product){.rows = rows,
+                     .columns = columns,
+                     .depth = depth,
+                     .a = a,
+                     .a_row = depth,
+                     .a_step = 1,
+                     .b = b,
+                     .b_row = columns,
+                     .b_panel = PANEL,
+                     .c = c,
+                     .c_row = columns};
+}
+
+// Reads `a` as [depth][rows].
+static inline void transpose_a(Product *product) {
+    product->a_row = 1;
+    product->a_step = product->rows;
+}
+
 typedef struct {
     void (*multiply)(const Product *product);
     // [count] to [count / 2] pairs; `count` is a multiple of PANEL.

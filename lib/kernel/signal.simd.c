@@ -2,7 +2,8 @@
 
 #include "kernel/vector.h"
 
-enum { TILE_ROWS = 6, TILE_VECTORS = REGISTERS >= 32 ? 3 : 2 };
+// Few rows take more vectors, so that enough sums are under way.
+enum { TILE_ROWS = 6, TILE_VECTORS = REGISTERS >= 32 ? 3 : 2, MAX_VECTORS = LANES < 16 ? 6 : 3 };
 
 typedef int16_t ShortVec __attribute__((vector_size(2 * LANES), aligned(2)));
 
@@ -71,18 +72,19 @@ static float peak(const float *values, int count) {
 
 INLINE void correlate_rows(const float *in, const int rows, int taps, const float *table,
                            float *out, int lags) {
-    for (int lag = 0; lag < lags; lag += TILE_VECTORS * LANES) {
-        Vec sums[TILE_ROWS][TILE_VECTORS] = {0};
+    const int vectors = rows == TILE_ROWS ? TILE_VECTORS : MAX_VECTORS;
+    for (int lag = 0; lag < lags; lag += vectors * LANES) {
+        Vec sums[TILE_ROWS][MAX_VECTORS] = {0};
         for (size_t i = 0; i < (size_t)taps; i++) {
             // One row's factor at a time, or 16 registers would not hold the sums.
             UNROLL for (int row = 0; row < rows; row++) {
-                UNROLL for (int v = 0; v < TILE_VECTORS; v++) {
+                UNROLL for (int v = 0; v < vectors; v++) {
                     sums[row][v] += in[(size_t)row * lags + i] * load(table + lag + i + v * LANES);
                 }
             }
         }
         UNROLL for (int row = 0; row < rows; row++) {
-            UNROLL for (int v = 0; v < TILE_VECTORS; v++) {
+            UNROLL for (int v = 0; v < vectors; v++) {
                 store(out + row * lags + lag + v * LANES, sums[row][v]);
             }
         }
