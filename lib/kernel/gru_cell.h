@@ -9,8 +9,8 @@ enum { GATES = 3, SAVED_GATES = 4 };
 typedef struct {
     // from_input, from_state: [GATES][width], the two products with their biases.
     // saved: [SAVED_GATES][width] for the backward step, or NULL.
-    void (*forward)(int width, const float *from_input, const float *from_state,
-                    const float *previous, float *state, float *saved);
+    void (*forward)(int width, const float *from_input, const float *from_state, float *state,
+                    float *saved);
     // `carried` is the state's gradient from the later step, and becomes the previous state's,
     // less the part that flows through from_state. The last two are [GATES][width].
     void (*backward)(int width, const float *saved, const float *previous,

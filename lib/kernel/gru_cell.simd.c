@@ -2,14 +2,14 @@
 
 #include "kernel/sigmoid.h"
 
-static void forward(int width, const float *from_input, const float *from_state,
-                    const float *previous, float *state, float *saved) {
+static void forward(int width, const float *from_input, const float *from_state, float *state,
+                    float *saved) {
     for (int i = 0; i < width; i += LANES) {
         Vec reset = sigmoid(load(from_input + i) + load(from_state + i));
         Vec update = sigmoid(load(from_input + width + i) + load(from_state + width + i));
         Vec recalled = load(from_state + 2 * width + i);
         Vec candidate = hyperbolic_tangent(load(from_input + 2 * width + i) + reset * recalled);
-        store(state + i, candidate + update * (load(previous + i) - candidate));
+        store(state + i, candidate + update * (load(state + i) - candidate));
         if (saved) {
             store(saved + i, reset);
             store(saved + width + i, update);

@@ -92,9 +92,9 @@ void packed_multiply(const Packed *packed, const float *a, int rows, const float
     KERNELS(product_kernels)->multiply(&product);
 }
 
-void packed_multiply_row(const Packed *packed, const float *a, int turn, const float *bias,
-                         bool add, float *c, float *scratch) {
-    Product whole = converted_product(packed, a, 1, c, scratch);
+void packed_multiply_turn(const Packed *packed, const float *a, int rows, int turn,
+                          const float *bias, bool add, float *c, float *scratch) {
+    Product whole = converted_product(packed, a, rows, c, scratch);
     whole.add = add;
     if (turn % 2) {
         whole.a += whole.depth - 1;

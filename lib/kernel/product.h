@@ -108,10 +108,10 @@ Product packed_product(const Packed *packed, const float *a, int rows, float *c)
 void packed_multiply(const Packed *packed, const float *a, int rows, const float *bias, bool add,
                      float *c, float *scratch);
 
-// The same for one row, in a run of many `turn`s with one matrix that outgrows the L1 cache. Odd
+// The same for a few rows, in a run of many `turn`s with one matrix that outgrows the L1 cache. Odd
 // turns read the matrix from its end, where the turn before has just left it in the cache.
-void packed_multiply_row(const Packed *packed, const float *a, int turn, const float *bias,
-                         bool add, float *c, float *scratch);
+void packed_multiply_turn(const Packed *packed, const float *a, int rows, int turn,
+                          const float *bias, bool add, float *c, float *scratch);
 
 // c [a_width][b_width] += the transpose of a [rows][a_width] times b [rows][b_width].
 // `scratch` holds (rows + 1) / 2 * (a_width + b_width) floats.

@@ -38,12 +38,15 @@ INLINE void multiply_tile(const Product *p, int row, int column, const int rows,
 
     const float *a = p->a + row * a_row, *b = p->b + first;
     for (int left = p->depth; left > 0; left--, a += a_step, b += b_row) {
-        Vec right[MAX_VECTORS];
-        UNROLL for (int v = 0; v < vectors; v++) right[v] = load(b + column_at(v * LANES, b_panel));
-        UNROLL for (int i = 0; i < rows; i++) {
-            Vec factor = splat(a[i * a_row]);
-            UNROLL for (int v = 0; v < vectors; v++) sums[i][v] =
-                add_products(sums[i][v], factor, right[v], cell);
+        // The tile's shorter side stays in registers, and the longer passes through one.
+        const bool wide = vectors > rows;
+        const int shorter = MIN(rows, vectors), longer = MAX(rows, vectors);
+        UNROLL for (int outer = 0; outer < longer; outer++) {
+            UNROLL for (int inner = 0; inner < shorter; inner++) {
+                const int i = wide ? inner : outer, v = wide ? outer : inner;
+                sums[i][v] = add_products(sums[i][v], splat(a[i * a_row]),
+                                          load(b + column_at(v * LANES, b_panel)), cell);
+            }
         }
     }
 
@@ -89,6 +92,8 @@ INLINE int multiply_columns(const Product *p, int column, const int tall, const 
 
 INLINE void multiply_as(const Product *p, const Cell cell) {
     int column = p->rows == 1 ? multiply_columns(p, 0, 1, MAX_VECTORS, cell) : 0;
+    if (WIDE < 4 && p->rows <= 3 && cell == CELL_FLOAT) // too few sums would wait for one another
+        column = multiply_columns(p, column, 3, 4, cell);
     column = multiply_columns(p, column, 6, WIDE, cell);
     if (LANES < PANEL) // narrower vectors have covered every panel by now
         assert(column == p->columns);

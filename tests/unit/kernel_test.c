@@ -74,8 +74,9 @@ static void check_products(int rows, int depth, int columns, Cell cell) {
     packed_fill(&packed, b, 1, depth);
     float *by_rows = copy_of(c, rows * columns), *scratch = zeros(rows * depth);
     packed_multiply(&packed, a, rows, bias, true, c, scratch);
-    for (int i = 0; i < rows; i++)
-        packed_multiply_row(&packed, a + i * depth, i, bias, true, by_rows + i * columns, scratch);
+    for (int i = 0; i < rows; i += 3)
+        packed_multiply_turn(&packed, a + i * depth, MIN(3, rows - i), i, bias, true,
+                             by_rows + i * columns, scratch);
     assert_close(by_rows, expected, rows * columns, tolerance_for(cell));
     assert_close(c, expected, rows * columns, tolerance_for(cell));
     release();
@@ -328,7 +329,8 @@ static double plain_gru(const double in[7]) {
 
 static void gru_cells(void) {
     const int width = 48;
-    float *in = noise(7 * width), *state = zeros(width), *saved = zeros(SAVED_GATES * width);
+    float *in = noise(7 * width), *state = copy_of(in + 6 * width, width),
+          *saved = zeros(SAVED_GATES * width);
     float *out_gradient = noise(width), *gradient = noise(7 * width),
           *carried = gradient + 6 * width;
     float *expected_state = zeros(width), *expected = zeros(7 * width);
@@ -345,7 +347,7 @@ static void gru_cells(void) {
             unit[part] -= 1e-7;
         }
     }
-    KERNELS(gru_kernels)->forward(width, in, in + 3 * width, in + 6 * width, state, saved);
+    KERNELS(gru_kernels)->forward(width, in, in + 3 * width, state, saved);
     KERNELS(gru_kernels)
         ->backward(width, saved, in + 6 * width, out_gradient, carried, gradient,
                    gradient + 3 * width);
