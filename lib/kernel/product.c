@@ -16,36 +16,44 @@ bool cell_supported(Cell cell) {
     return cell == CELL_FLOAT;
 }
 
-// Fills the column of a panel whose first cell is `to`.
-static void fill_integers(const Packed *packed, const float *from, int k_stride, float *to) {
+// Fills the panel at `to`, from its columns at `from`.
+static void fill_integers(const Packed *packed, const float *from, int k_stride, int j_stride,
+                          float *to) {
     const bool bytes = packed->cell == CELL_QUAD;
-    float sum = 0, largest = 1e-30f;
+    float *units = to + cell_count(packed->cell, packed->depth) * PANEL;
+    float sums[PANEL] = {0}, largest[PANEL] = {0}, inverses[PANEL];
+    int32_t starts[PANEL] = {0};
     for (int k = 0; k < packed->depth; k++) {
-        sum += fabsf(from[k * k_stride]);
-        largest = MAX(largest, fabsf(from[k * k_stride]));
-    }
-    const float unit = bytes ? largest / INT8_MAX : word_unit(sum, largest), inverse = 1 / unit;
-    int32_t start = 0;
-    for (int k = 0; k < packed->depth; k++) {
-        int whole = (int)lrintf(from[k * k_stride] * inverse);
-        if (bytes) {
-            ((int8_t *)(to + k / 4 * PANEL))[k % 4] = (int8_t)whole;
-            start -= 128 * whole;
-        } else {
-            memcpy((int16_t *)(to + k / 2 * PANEL) + k % 2, &(int16_t){(int16_t)whole}, 2);
+        for (int j = 0; j < PANEL; j++) {
+            float size = fabsf(from[k * k_stride + j * j_stride]);
+            sums[j] += size;
+            largest[j] = MAX(largest[j], size);
         }
     }
-    to += cell_count(packed->cell, packed->depth) * PANEL;
-    *to = unit;
-    memcpy(to + PANEL, &start, sizeof start);
+    for (int j = 0; j < PANEL; j++) {
+        units[j] = bytes ? MAX(largest[j], 1e-30f) / INT8_MAX : word_unit(sums[j], largest[j]);
+        inverses[j] = 1 / units[j];
+    }
+    for (int k = 0; k < packed->depth; k++) {
+        float *row = to + cell_count(packed->cell, k) * PANEL;
+        for (int j = 0; j < PANEL; j++) {
+            int whole = (int)lrintf(from[k * k_stride + j * j_stride] * inverses[j]);
+            if (bytes) {
+                ((int8_t *)(row + j))[k % 4] = (int8_t)whole;
+                starts[j] -= 128 * whole;
+            } else {
+                memcpy((int16_t *)(row + j) + k % 2, &(int16_t){(int16_t)whole}, 2);
+            }
+        }
+    }
+    memcpy(units + PANEL, starts, sizeof starts);
 }
 
 void packed_fill(const Packed *packed, const float *from, int k_stride, int j_stride) {
     if (cell_is_integer(packed->cell)) {
-        const size_t panel_size = packed_size(packed->depth, PANEL, packed->cell);
-        for (int j = 0; j < packed->columns; j++)
-            fill_integers(packed, from + j * j_stride, k_stride,
-                          packed->values + j / PANEL * panel_size + j % PANEL);
+        for (int column = 0; column < packed->columns; column += PANEL)
+            fill_integers(packed, from + column * j_stride, k_stride, j_stride,
+                          packed->values + packed_size(packed->depth, column, packed->cell));
         return;
     }
     float *to = packed->values;

@@ -103,9 +103,14 @@ bool model_next_tensor(const Model *model, TensorCursor *at) {
 }
 
 bool model_check_values(const Model *model, Error *err) {
-    for (TensorCursor at = {0}; model_next_tensor(model, &at);) {
+    for (TensorCursor at = {0}; model_next_tensor(model, &at);)
         if (!floats_finite(at.values, at.tensor->size))
             return FAIL(err, "tensor %s holds NaN or infinity", at.name);
+    return model_check_variances(model, err);
+}
+
+bool model_check_variances(const Model *model, Error *err) {
+    for (TensorCursor at = {0}; model_next_tensor(model, &at);) {
         bool is_variance = model->nodes[at.node].op == OP_CONV && at.slot == CONV_VARIANCE;
         for (size_t i = 0; is_variance && i < at.tensor->size; i++)
             if (at.values[i] < 0)

@@ -150,6 +150,8 @@ typedef struct {
 bool model_next_tensor(const Model *model, TensorCursor *at);
 // Refuses NaN, infinity and negative variances, naming the tensor.
 bool model_check_values(const Model *model, Error *err);
+// The last of those alone, for values that are known to be finite.
+bool model_check_variances(const Model *model, Error *err);
 
 // The bytes of a model file, which the caller frees, and back.
 char *model_pack(const Model *model, size_t *size, Error *err);

@@ -75,7 +75,7 @@ static bool get_tensors(const Value *map, Model *model, Error *err) {
     for (TensorCursor at = {0}; model_next_tensor(model, &at);)
         if (!get_tensor(map_find(map, at.name), at.tensor, at.values, err))
             return FAIL_IN(err, "tensor %s", at.name);
-    return model_check_values(model, err);
+    return model_check_variances(model, err);
 }
 
 static bool parse_checked(Document *document, const char *bytes, size_t size, Error *err) {
