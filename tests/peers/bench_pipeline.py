@@ -11,6 +11,7 @@ from harness import Command
 from subjects import Subject, clips
 
 BASELINE = Subject()
+RUNTIMES = ["ONNX Runtime fp32", "OpenVINO int8"]
 
 
 def pipeline(audio: Path, precision: str) -> Command:
@@ -49,6 +50,12 @@ def python_pipeline(runtime: str, folder: Path, cores: int) -> harness.Work:
     return work
 
 
+def python_on_one_file(runtime: str, file: Path, cores: int) -> harness.Work:
+    import detect
+
+    return partial(detect.detector(runtime, BASELINE.exported(), cores), file)
+
+
 def files_to_events(bench: harness.Bench) -> None:
     name, count = "files to events", bench.scaled(200)
     for cores in bench.core_counts:
@@ -57,17 +64,24 @@ def files_to_events(bench: harness.Bench) -> None:
             BASELINE.exported()
             ours = {precision: pipeline(folder, precision) for precision in harness.PRECISIONS}
             peers = {
-                runtime: partial(python_pipeline, runtime, folder, cores)
-                for runtime in ("ONNX Runtime fp32", "OpenVINO int8")
+                runtime: partial(python_pipeline, runtime, folder, cores) for runtime in RUNTIMES
             }
             bench.compare(name, cores, ours, peers, per=count, shown=worth_a_line)
+
+    name, cores = "one 3-hour file to events", bench.core_counts[-1]
+    if bench.wants(name):
+        (file,) = harness.recordings(1, bench.scaled(3 * 3600)).iterdir()
+        BASELINE.exported()
+        ours = {precision: pipeline(file, precision) for precision in harness.PRECISIONS}
+        peers = {runtime: partial(python_on_one_file, runtime, file, cores) for runtime in RUNTIMES}
+        bench.compare(name, cores, ours, peers, shown=worth_a_line)
 
     name = "one file to events, from process start"
     if bench.wants(name):
         (file,) = harness.recordings(1, 10).iterdir()
         script = f"{sys.executable} {Path(__file__).with_name('detect.py')}"
         cold = {"ONNX Runtime fp32": Command(f"{script} {BASELINE.exported()} {file}")}
-        bench.compare(name, bench.core_counts[-1], pipeline(file, "fp32"), cold)
+        bench.compare(name, cores, pipeline(file, "fp32"), cold)
 
 
 def scipy_median(stream: Path, frames: int) -> harness.Work:
@@ -107,15 +121,28 @@ def after_the_network(bench: harness.Bench) -> None:
     if bench.wants(name, 1):
         formats = {
             kind: Command(f"thresh-events -f {kind} {posteriors(count)}")
-            for kind in ("tsv", "raven", "jsonl")
+            for kind in ("tsv", "audacity", "raven", "jsonl")
         }
         compare(
             name, ours=formats, peers={"NumPy, to TSV": partial(numpy_events, posteriors(count))}
         )
 
-    name = "frames2txt, 100 classes"
-    if bench.wants(name, 1):
-        compare(name, ours=Command(f"frames2txt {posteriors(count)}"), peers={})
+    for command in "posterior-smooth --boxes 0.48", "frames2txt":
+        if bench.wants(name := f"{command}, 100 classes", 1):
+            compare(name, ours=Command(f"{command} {posteriors(count)}"), peers={})
+
+    if bench.wants(name := "txt2frames, 100 classes", 1):
+        command = f"frames2txt {posteriors(count)}"
+        text = harness.generated(f"{count}.txt", lambda path: harness.shell(f"{command} > {path}"))
+        compare(name, ours=Command(f"txt2frames {text}"), peers={})
+
+    if bench.wants(name := "posterior-plot, one hour", 1):
+        features = BASELINE.features(1, bench.scaled(3600))
+        command = f"crnn-fwd {BASELINE.options()} {features}"
+        scores = harness.generated(
+            f"{features.stem}.post", lambda path: harness.shell(f"{command} > {path}")
+        )
+        compare(name, ours=Command(f"posterior-plot {features} {scores}"), peers={}, per=1)
 
 
 if __name__ == "__main__":

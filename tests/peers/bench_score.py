@@ -93,10 +93,22 @@ def growth(bench: harness.Bench, cores: int) -> None:
             bench.compare(name, cores, scoring(saved_recording(minutes)), {}, seconds=1)
 
 
+def tuning(bench: harness.Bench, cores: int) -> None:
+    count = bench.scaled(CLIPS)
+    for method in "median", "boxes":
+        if bench.wants(name := f"posterior-tune, {count} clips, {method}"):
+            folder = saved_clips(count)
+            command = (
+                f"posterior-tune --method {method} -r {folder}/strong.tsv {folder}/scores.post"
+            )
+            bench.compare(name, cores, harness.Command(command), {}, seconds=1)
+
+
 def main() -> None:
     bench = harness.Bench()
     for cores in bench.core_counts:
         against_peers(bench, cores)
+        tuning(bench, cores)
     growth(bench, bench.core_counts[0])
 
 

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import runtimes
-import soundfile
 import torch
-import torchaudio
+from mel_peer import DCASE, extractor
 from scipy import ndimage
 
 FRAME_SECONDS = 0.064
+WINDOW, HOP = 626, 512  # log-mel frames
 
 
 def events(name: str, posteriors: runtimes.Array) -> str:
@@ -28,26 +28,15 @@ def events(name: str, posteriors: runtimes.Array) -> str:
     )
 
 
-def detector(runtime: str, exported: Path) -> Callable[[Path], str]:
-    """From a 10 s file to its rows, on one thread."""
-    torch.set_num_threads(1)
-    network = runtimes.RUNTIMES[runtime](exported, 1, False)
-    mel = torchaudio.transforms.MelSpectrogram(
-        16000,
-        n_fft=2048,
-        hop_length=256,
-        f_max=8000,
-        n_mels=128,
-        window_fn=torch.hamming_window,
-        wkwargs={"periodic": False},
-        power=1,
-    )
+def detector(runtime: str, exported: Path, cores: int = 1) -> Callable[[Path], str]:
+    """From a file of 10 s or more to its rows. Windows are joined without blending."""
+    extract = extractor(DCASE)
+    torch.set_num_threads(cores)
+    network = runtimes.RUNTIMES[runtime](exported, cores, cores > 1)
 
     def detect(path: Path) -> str:
-        with torch.inference_mode():
-            magnitudes = mel(torch.from_numpy(soundfile.read(path, dtype="float32")[0]))
-            log_mel = (20 * magnitudes.clamp(min=1e-5).log10()).clamp(-50, 80)
-        posteriors = network([log_mel.T[None].contiguous().numpy()])[0][0]
+        *early, last = network(runtimes.windows(np.ascontiguousarray(extract(path)), WINDOW, HOP))
+        posteriors = np.concatenate([*(scores[0, : HOP // 4] for scores in early), last[0]])
         return events(path.name, ndimage.median_filter(posteriors, (7, 1)))
 
     return detect

@@ -87,8 +87,13 @@ def shell(text: str, environment: Mapping[str, str] | None = None, under: str = 
         words = ["bash", "-e", "-o", "pipefail", "-c", text]
     variables = {**os.environ, "PATH": f"{BIN}:{os.environ['PATH']}", **(environment or {})}
     start = time.perf_counter()
-    subprocess.run(shlex.split(under) + words, env=variables, stdout=subprocess.DEVNULL, check=True)
-    return time.perf_counter() - start
+    done = subprocess.run(
+        shlex.split(under) + words, env=variables, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    )
+    seconds = time.perf_counter() - start
+    if done.returncode:
+        raise RuntimeError(f"{text}: status {done.returncode}: {os.fsdecode(done.stderr)}")
+    return seconds
 
 
 class CommandRunner:

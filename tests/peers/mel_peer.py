@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from runtimes import Array
+
+BLOCK_FRAMES = 640  # a long recording goes faster in blocks that stay in the cache
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,8 @@ def extractor(front_end: FrontEnd, dtype: str = "float32") -> Callable[[Path], A
     import torchaudio
 
     torch.set_num_threads(1)
-    mel = torchaudio.transforms.MelSpectrogram(
+    transform = partial(
+        torchaudio.transforms.MelSpectrogram,
         front_end.resample,
         n_fft=front_end.fft,
         hop_length=front_end.hop,
@@ -45,7 +49,17 @@ def extractor(front_end: FrontEnd, dtype: str = "float32") -> Callable[[Path], A
         window_fn=getattr(torch, f"{front_end.window}_window"),
         wkwargs={"periodic": front_end.symmetry == "periodic"},
         power=front_end.power,
-    ).to(getattr(torch, dtype))
+    )
+    whole, unpadded = (transform(center=each).to(getattr(torch, dtype)) for each in (True, False))
+    step = BLOCK_FRAMES * front_end.hop
+
+    def mel(samples: Array) -> Array:
+        if len(samples) <= step:
+            return whole(samples)
+        padded = torch.nn.functional.pad(samples[None], [front_end.fft // 2] * 2, "reflect")[0]
+        starts = range(0, len(padded) - front_end.fft + 1, step)
+        span = step - front_end.hop + front_end.fft
+        return torch.cat([unpadded(padded[at : at + span]).T for at in starts]).T
 
     def extract(path: Path) -> Array:
         samples, rate = soundfile.read(path, dtype=dtype)
