@@ -79,6 +79,11 @@ bool decoder_has_backlog(const Decoder *self) {
 }
 
 static void make_mono(float *values, int frames, int channels, int channel) {
+    if (channels == 2 && !channel) { // the usual case, without a division
+        for (int frame = 0; frame < frames; frame++)
+            values[frame] = 0.5f * (values[2 * frame] + values[2 * frame + 1]);
+        return;
+    }
     for (int frame = 0; frame < frames && channels > 1; frame++) {
         const float *all = values + frame * channels;
         float sum = 0;
