@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "audio/framer.h"
+#include "audio/hankel.h"
 #include "audio/logmel.h"
 #include "audio/rader.h"
 #include "audio/timestamp.h"
@@ -95,6 +96,48 @@ static void any_size_matches_the_definition(void **state) {
         front_end.low_hz = i % 3 ? 0 : 150;
         front_end.periodic = i % 4 == 0;
         check_logmel(&front_end);
+    }
+}
+
+static void check_hankel(HankelShape shape, int rows, bool negated) {
+    const int length = shape.length, stride = rows * shape.width + 16;
+    float *x = noise((rows + 1) * length, (uint64_t)length), *out = noise(shape.blocks * stride, 1);
+    float *in = calloc((size_t)shape.blocks * stride, sizeof *in);
+    double *table = calloc((size_t)length, sizeof *table);
+    int *places = calloc((size_t)rows * length, sizeof *places);
+    for (int i = 0; i < rows * length; i++) {
+        int column = i % length;
+        places[i] = column / shape.block * stride + i / length * shape.width + column % shape.block;
+        in[places[i]] = x[i];
+        table[column] = x[rows * length + column];
+    }
+    Error err;
+    Hankel *hankel = hankel_create(shape, rows, table, negated, &err);
+    assert_ok(hankel, err);
+    hankel_apply(hankel, in, out, stride);
+    for (int at = 0; at < rows * length; at++) {
+        double sum = 0;
+        for (int i = 0, j = at % length; i < length; i++)
+            sum += x[at - j + i] * table[(i + j) % length] * (negated && i + j >= length ? -1 : 1);
+        assert_true(fabs(out[places[at]] - sum) < 1e-5);
+    }
+    hankel_free(hankel);
+    free(x);
+    free(out);
+    free(in);
+    free(table);
+    free(places);
+}
+
+// Odd and even counts of blocks, which fill the row or do not.
+static void correlation_by_blocks_matches_the_sum(void **state) {
+    (void)state;
+    static const HankelShape shapes[] = {
+        {23, 1, 23, 48}, {94, 2, 47, 48}, {105, 3, 35, 48}, {101, 2, 51, 96}, {131, 3, 44, 48}};
+    for (int variant = 0; variant <= (int)variant_best(); variant++) {
+        variant_use(variant);
+        for (size_t i = 0; i < 2 * COUNT_OF(shapes); i++)
+            check_hankel(shapes[i / 2], 1 + (int)i, i % 2);
     }
 }
 
@@ -191,6 +234,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(presets_match_the_definition),
         cmocka_unit_test(any_size_matches_the_definition),
+        cmocka_unit_test(correlation_by_blocks_matches_the_sum),
         cmocka_unit_test(overflow_gives_the_ceiling),
         cmocka_unit_test(frames_do_not_depend_on_pieces),
         cmocka_unit_test(resampling_loses_no_samples),
