@@ -6,7 +6,7 @@
 
 enum {
     OUTPUT_BLOCK = 64,   // outputs taken through all positions at once, to bound the temporaries
-    STRIP_TILES = 42,    // enough to pay for fetching the filters, few enough for the L2 cache
+    STRIP_TILES = 48,    // enough to pay for fetching the filters, few enough for the L2 cache
     PATCH_FLOATS = 4096, // of output per strip of a one-channel convolution
 };
 

@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { ROW_BLOCK = 128 }; // columns that one row's tile takes at once
-
 bool cell_supported(Cell cell) {
 #ifdef __x86_64__
     if (cell == CELL_WORDS)
@@ -102,25 +100,17 @@ void packed_multiply(const Packed *packed, const float *a, int rows, const float
 
 void packed_multiply_turn(const Packed *packed, const float *a, int rows, int turn,
                           const float *bias, bool add, float *c, float *scratch) {
-    Product whole = converted_product(packed, a, rows, c, scratch);
-    whole.add = add;
+    Product product = converted_product(packed, a, rows, c, scratch);
+    product.bias = bias;
+    product.add = add;
     if (turn % 2) {
-        whole.a += whole.depth - 1;
-        whole.b += (whole.depth - 1) * whole.b_row;
-        whole.a_step = -1;
-        whole.b_row = -whole.b_row;
+        product.a += product.depth - 1;
+        product.b += (product.depth - 1) * product.b_row;
+        product.a_step = -1;
+        product.b_row = -product.b_row;
+        product.from_the_right = true;
     }
-    int blocks = CEIL_DIV(whole.columns, ROW_BLOCK);
-    for (int block = 0; block < blocks; block++) {
-        int first = (turn % 2 ? blocks - 1 - block : block) * ROW_BLOCK;
-        Product part = whole;
-        part.columns = MIN(ROW_BLOCK, whole.columns - first);
-        part.b += first / PANEL * whole.b_panel;
-        part.b_units += first / PANEL * whole.b_panel;
-        part.c += first;
-        part.bias = bias ? bias + first : NULL;
-        KERNELS(product_kernels)->multiply(&part);
-    }
+    KERNELS(product_kernels)->multiply(&product);
 }
 
 void add_outer_products(const float *a, int a_width, const float *b, int b_width, int rows,

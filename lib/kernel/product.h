@@ -45,7 +45,8 @@ typedef struct {
     ptrdiff_t c_row;
     const float *bias; // [columns] or NULL
     bool add;
-    Cell cell; // of a and b; the depth counts cells
+    bool from_the_right; // the order of the columns' tiles, which matters only to the cache
+    Cell cell;           // of a and b; the depth counts cells
 
     // An integer stands for itself times a unit; a's bytes are stored plus 128.
     float a_unit;

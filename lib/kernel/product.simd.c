@@ -66,16 +66,19 @@ INLINE void multiply_tile(const Product *p, int row, int column, const int rows,
 }
 
 // Takes every group of `vectors` vectors that fits, from `column` on, in tiles of `tall` rows.
-INLINE int multiply_columns(const Product *p, int column, const int tall, const int vectors,
+INLINE int multiply_columns(const Product *p, int first, const int tall, const int vectors,
                             const Cell cell) {
-    for (; column + vectors * LANES <= p->columns; column += vectors * LANES) {
+    const int groups = (p->columns - first) / (vectors * LANES);
+    for (int group = 0; group < groups; group++) {
+        const int column =
+            first + (p->from_the_right ? groups - 1 - group : group) * vectors * LANES;
+        // Two rows alone would leave the multipliers waiting, so they borrow from the tile before.
+        const int end = p->rows - (tall == 6 && p->rows % 6 < 3 && p->rows % 6 ? 6 : 0);
         int row = 0;
-        for (; row + tall <= p->rows; row += tall)
+        for (; row + tall <= end; row += tall)
             multiply_tile(p, row, column, tall, vectors, cell);
-        if (tall > 4 && row + 4 <= p->rows) {
+        for (; tall > 4 && row + 4 <= p->rows; row += 4)
             multiply_tile(p, row, column, 4, vectors, cell);
-            row += 4;
-        }
         if (tall > 3 && row + 3 <= p->rows) {
             multiply_tile(p, row, column, 3, vectors, cell);
             row += 3;
@@ -87,7 +90,7 @@ INLINE int multiply_columns(const Product *p, int column, const int tall, const 
         if (tall > 1 && row < p->rows)
             multiply_tile(p, row, column, 1, vectors, cell);
     }
-    return column;
+    return first + groups * vectors * LANES;
 }
 
 INLINE void multiply_as(const Product *p, const Cell cell) {
