@@ -14,7 +14,7 @@
 
 enum { LEAST_PRIME = 47, MOST_ROWS = 24 };
 
-// `folded` and `parts` are [blocks + 1][2][rows][width]: sums and differences, or real and
+// `folded`, `parts` and `bins` are [blocks + 1][2][rows][width]: sums and differences, or real and
 // imaginary parts. A row has a value per mirrored pair; the last block holds only its bin 0.
 struct Rader {
     int size, prime, rows;

@@ -100,7 +100,7 @@ static void winograd_forward(const Convolution *conv, const float *image, const 
                              const float *bias, bool add, float *out, float *scratch) {
     const WinogradKernels *winograd = KERNELS(winograd_kernels);
     const ProductKernels *products = KERNELS(product_kernels);
-    int count = tile_count(strip->rows, conv->bands);
+    const int count = tile_count(strip->rows, conv->bands), positions = position_count(conv->bands);
     Tiles in = tiles_at(scratch, count, conv->inputs, conv->cell);
     if (conv->cell == CELL_WORDS)
         in.unit = largest_input(image, strip) * INPUT_GAIN / INT16_MAX;
@@ -110,13 +110,12 @@ static void winograd_forward(const Convolution *conv, const float *image, const 
     out_strip.channels = conv->outputs;
     for (int first = 0; first < conv->outputs; first += OUTPUT_BLOCK) {
         int width = MIN(OUTPUT_BLOCK, conv->outputs - first);
-        Tiles sums =
-            tiles_at(scratch + position_count(conv->bands) * in.stride, count, width, CELL_FLOAT);
+        Tiles sums = tiles_at(scratch + positions * in.stride, count, width, CELL_FLOAT);
         Packed filters = {conv->packed + packed_size(conv->inputs, first, conv->cell), conv->inputs,
                           width, conv->cell};
         Product product = packed_product(&filters, in.values, count, sums.values);
         product.a_unit = in.unit;
-        for (int at = 0; at < position_count(conv->bands); at++) {
+        for (int at = 0; at < positions; at++) {
             products->multiply(&product);
             product.a += in.stride;
             product.b += filter_stride(conv);
@@ -163,19 +162,18 @@ void convolution_sum_strip(const Convolution *conv, const float *image, const St
         KERNELS(product_kernels)->multiply(&product);
         return;
     }
-    int count = tile_count(strip->rows, conv->bands);
+    const int count = tile_count(strip->rows, conv->bands), positions = position_count(conv->bands);
     Tiles in = tiles_at(scratch, count, conv->inputs, CELL_FLOAT);
-    Tiles out = tiles_at(in.values + position_count(conv->bands) * in.stride, count, conv->outputs,
-                         CELL_FLOAT);
+    Tiles out = tiles_at(in.values + positions * in.stride, count, conv->outputs, CELL_FLOAT);
     Tiles total = tiles_at(sums, conv->inputs, conv->outputs, CELL_FLOAT);
     Strip out_strip = *strip;
     out_strip.channels = conv->outputs;
     KERNELS(winograd_kernels)->input(image, strip, &in);
     KERNELS(winograd_kernels)->output_gradient(out_gradient, &out_strip, &out);
-    for (int at = 0; at < position_count(conv->bands); at++)
+    for (int at = 0; at < positions; at++)
         add_outer_products(in.values + at * in.stride, conv->inputs, out.values + at * out.stride,
                            conv->outputs, count, conv->cell == CELL_PAIR, sums + at * total.stride,
-                           out.values + position_count(conv->bands) * out.stride);
+                           out.values + positions * out.stride);
 }
 
 void convolution_add_sums(const Convolution *conv, float *sums, float *gradient) {

@@ -65,14 +65,15 @@ INLINE void multiply_tile(const Product *p, int row, int column, const int rows,
         store(c + i * c_row + v * LANES, sums[i][v]);
 }
 
-// Takes every group of `vectors` vectors that fits, from `column` on, in tiles of `tall` rows.
+// Takes every group of `vectors` vectors that fits, from column `first` on, in tiles of `tall`
+// rows.
 INLINE int multiply_columns(const Product *p, int first, const int tall, const int vectors,
                             const Cell cell) {
     const int groups = (p->columns - first) / (vectors * LANES);
     for (int group = 0; group < groups; group++) {
         const int column =
             first + (p->from_the_right ? groups - 1 - group : group) * vectors * LANES;
-        // Two rows alone would leave the multipliers waiting, so they borrow from the tile before.
+        // One or two last rows would leave the multipliers waiting, so they join the six before.
         const int end = p->rows - (tall == 6 && p->rows % 6 < 3 && p->rows % 6 ? 6 : 0);
         int row = 0;
         for (; row + tall <= end; row += tall)

@@ -1,4 +1,4 @@
-// The logistic function for *.simd.c files: within 3e-7, or 5e-4 if `rough`, which suits bf16.
+// The logistic function for *.simd.c files: within 2e-7, or 5e-4 if `rough`, which suits bf16.
 #pragma once
 
 #include <stdbool.h>
