@@ -159,10 +159,11 @@ static void check_convolution(int frames, int bands, int inputs, int outputs, Ce
     release();
 }
 
+// The long ones take two strips.
 static void convolutions(void) {
-    static const int shapes[][4] = {{1, 1, 1, 16},   {7, 131, 1, 48},  {1, 1, 16, 16},
-                                    {3, 2, 32, 144}, {13, 5, 48, 80},  {27, 19, 16, 32},
-                                    {8, 8, 16, 16},  {171, 2, 16, 48}, {9, 3, 16, 16}};
+    static const int shapes[][4] = {
+        {1, 1, 1, 16},    {7, 131, 1, 48}, {1, 1, 16, 16},   {3, 2, 32, 144},  {13, 5, 48, 80},
+        {27, 19, 16, 32}, {8, 8, 16, 16},  {195, 2, 16, 48}, {43, 19, 16, 16}, {9, 3, 16, 16}};
     for (Cell cell = CELL_FLOAT; cell <= CELL_WORDS; cell++)
         for (size_t i = 0; cell_supported(cell) && i < COUNT_OF(shapes); i++)
             check_convolution(shapes[i][0], shapes[i][1], shapes[i][2], shapes[i][3], cell);
