@@ -81,7 +81,7 @@ def files_to_events(bench: harness.Bench) -> None:
         (file,) = harness.recordings(1, 10).iterdir()
         script = f"{sys.executable} {Path(__file__).with_name('detect.py')}"
         cold = {"ONNX Runtime fp32": Command(f"{script} {BASELINE.exported()} {file}")}
-        bench.compare(name, cores, pipeline(file, "fp32"), cold)
+        bench.compare(name, cores, pipeline(file, "fp32"), cold, seconds=15)  # several turns
 
 
 def scipy_median(stream: Path, frames: int) -> harness.Work:
@@ -103,8 +103,8 @@ def numpy_events(stream: Path) -> harness.Work:
 
 def posteriors(count: int) -> Path:
     subject = Subject(classes=100)
-    command = f"crnn-fwd {subject.options()} {subject.features(count)}"
-    return harness.generated(f"{count}.post", lambda path: harness.shell(f"{command} > {path}"))
+    network = f"crnn-fwd {subject.options()}"
+    return harness.output_of(f"{count}.post", f"{network} {subject.features(count)}")
 
 
 def after_the_network(bench: harness.Bench) -> None:
@@ -132,16 +132,13 @@ def after_the_network(bench: harness.Bench) -> None:
             compare(name, ours=Command(f"{command} {posteriors(count)}"), peers={})
 
     if bench.wants(name := "txt2frames, 100 classes", 1):
-        command = f"frames2txt {posteriors(count)}"
-        text = harness.generated(f"{count}.txt", lambda path: harness.shell(f"{command} > {path}"))
+        text = harness.output_of(f"{count}.txt", f"frames2txt {posteriors(count)}")
         compare(name, ours=Command(f"txt2frames {text}"), peers={})
 
     if bench.wants(name := "posterior-plot, one hour", 1):
         features = BASELINE.features(1, bench.scaled(3600))
         command = f"crnn-fwd {BASELINE.options()} {features}"
-        scores = harness.generated(
-            f"{features.stem}.post", lambda path: harness.shell(f"{command} > {path}")
-        )
+        scores = harness.output_of(f"{features.stem}.post", command)
         compare(name, ours=Command(f"posterior-plot {features} {scores}"), peers={}, per=1)
 
 

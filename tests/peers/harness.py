@@ -262,6 +262,10 @@ def generated(name: str, make: Callable[[Path], object]) -> Path:
     return path
 
 
+def output_of(name: str, command: str) -> Path:
+    return generated(name, lambda path: shell(f"{command} > {path}"))
+
+
 def recordings(
     count: int, seconds: float, rate: int = 16000, channels: int = 1, extension: str = "wav"
 ) -> Path:

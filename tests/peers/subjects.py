@@ -47,10 +47,7 @@ class Subject:
 
     def features(self, count: int, seconds: float | None = None) -> Path:
         folder = harness.recordings(count, seconds or self.seconds, self.rate)
-        return harness.generated(
-            f"{folder.name}.mel",
-            lambda path: harness.shell(f"wav2mel -p {self.preset} {folder} > {path}"),
-        )
+        return harness.output_of(f"{folder.name}.mel", f"wav2mel -p {self.preset} {folder}")
 
     def batches(self, features: Path) -> list[runtimes.Array]:
         length = 624 if self.preset == "dacrnn" else 626
