@@ -14,7 +14,8 @@ SHELL := bash
 TARGET := $(shell $(CC) -dumpmachine)
 PKG_CONFIG ?= pkg-config
 MSGPACK := $(shell $(PKG_CONFIG) --exists msgpack-c 2>/dev/null && echo msgpack-c || echo msgpack)
-MODULES := sndfile soxr kissfft-float $(MSGPACK) jansson zlib libxxhash openblas
+MODULES := sndfile soxr kissfft-float $(MSGPACK) jansson zlib libxxhash libutf8proc \
+	libprotobuf-c openblas
 LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(MODULES) 2>/dev/null))
 LIBRARIES := $(shell $(PKG_CONFIG) --libs $(MODULES) 2>/dev/null) -lcsv -lm
 

@@ -2,7 +2,7 @@
 # Each library is PKG_CONFIG_MODULE:PACKAGE; libcsv has no module.
 LIBRARY_TABLE := sndfile:libsndfile1-dev soxr:libsoxr-dev kissfft-float:libkissfft-dev \
 	$(MSGPACK):libmsgpack-dev jansson:libjansson-dev zlib:zlib1g-dev libxxhash:libxxhash-dev \
-	openblas:libopenblas-dev
+	libutf8proc:libutf8proc-dev libprotobuf-c:libprotobuf-c-dev openblas:libopenblas-dev
 LIBRARY_PACKAGES := $(filter %-dev,$(subst :, ,$(LIBRARY_TABLE))) libcsv-dev
 BUILD_PACKAGES := gcc make pkg-config sound-theme-freedesktop $(LIBRARY_PACKAGES)
 TEST_PACKAGES := libcmocka-dev bats sox ffmpeg librsvg2-bin mandoc man-db \
