@@ -13,10 +13,11 @@ static const char *const HEADER_KEYS[] = {
     "live",  "front_end", "classes", "decisions", "profiles", NULL};
 static const struct {
     const char *type;
-    const char *keys[8];
+    const char *keys[11];
 } RECORDS[] = {
     [RECORD_CLIP_START] = {"clip",
-                           {"type", "name", "start_time", "index", "events", "tags", "domain"}},
+                           {"type", "name", "start_time", "index", "events", "tags", "domain",
+                            "source_path", "source_channel", "source_rate"}},
     [RECORD_TAGS] = {"tags", {"type", "data"}},
     [RECORD_FRAMES] = {"frames", {"type", "data"}},
     [RECORD_CLIP_END] = {"clip_end", {"type", "duration", "whole"}},
@@ -164,13 +165,20 @@ static void pack_clip(Packer *packer, const ClipStart *clip) {
         pack_texts(packer, "tags", clip->tags, clip->tag_count);
     if (clip->domain != DOMAIN_UNKNOWN)
         pack_choice(packer, "domain", DOMAIN_CHOICES, clip->domain);
+    if (clip->source_path)
+        pack_text(packer, "source_path", clip->source_path);
+    if (clip->source_channel)
+        pack_int(packer, "source_channel", clip->source_channel);
+    if (clip->source_rate)
+        pack_int(packer, "source_rate", clip->source_rate);
 }
 
 static int own_key_count(const Record *record) {
     const ClipStart *clip = &record->clip;
     if (record->type == RECORD_CLIP_START)
         return 2 + clip->has_start_time + clip->has_index + clip->has_events + clip->has_tags +
-               (clip->domain != DOMAIN_UNKNOWN);
+               (clip->domain != DOMAIN_UNKNOWN) + (clip->source_path != NULL) +
+               (clip->source_channel != 0) + (clip->source_rate != 0);
     return record->type == RECORD_OTHER ? 0 : record->type == RECORD_CLIP_END ? 3 : 2;
 }
 
@@ -217,21 +225,40 @@ static bool unpack_tags(Document *document, ClipStart *clip, Error *err) {
     return tags;
 }
 
+static bool unpack_source(Document *document, ClipStart *clip, Error *err) {
+    const Value *map = &document->root;
+    if (map_find(map, "source_path") &&
+        !get_text_in(document, map, "source_path", &clip->source_path, err))
+        return false;
+    if (map_find(map, "source_channel") &&
+        !get_int(map, "source_channel", 1, INT_MAX, &clip->source_channel, err))
+        return false;
+    return !map_find(map, "source_rate") ||
+           get_int(map, "source_rate", 1, INT_MAX, &clip->source_rate, err);
+}
+
 static bool unpack_clip(Document *document, ClipStart *clip, Error *err) {
     const Value *map = &document->root;
     clip->has_start_time = map_find(map, "start_time");
     clip->has_index = map_find(map, "index");
     clip->has_events = map_find(map, "events");
     clip->has_tags = map_find(map, "tags");
-    return get_text_in(document, map, "name", &clip->name, err) &&
-           (*clip->name || FAIL(err, "name: empty")) &&
-           (!clip->has_start_time ||
-            get_real(map, "start_time", -MAX_SECONDS, MAX_SECONDS, &clip->start_time, err)) &&
-           (!clip->has_index || get_wide(map, "index", 0, INT64_MAX, &clip->index, err)) &&
-           (!clip->has_events || unpack_events(document, clip, err)) &&
-           (!clip->has_tags || unpack_tags(document, clip, err)) &&
-           (!map_find(map, "domain") ||
-            get_choice(map, "domain", DOMAIN_CHOICES, &clip->domain, err));
+    if (!get_text_in(document, map, "name", &clip->name, err))
+        return false;
+    if (!*clip->name)
+        return FAIL(err, "name: empty");
+    if (clip->has_start_time &&
+        !get_real(map, "start_time", -MAX_SECONDS, MAX_SECONDS, &clip->start_time, err))
+        return false;
+    if (clip->has_index && !get_wide(map, "index", 0, INT64_MAX, &clip->index, err))
+        return false;
+    if (clip->has_events && !unpack_events(document, clip, err))
+        return false;
+    if (clip->has_tags && !unpack_tags(document, clip, err))
+        return false;
+    if (map_find(map, "domain") && !get_choice(map, "domain", DOMAIN_CHOICES, &clip->domain, err))
+        return false;
+    return unpack_source(document, clip, err);
 }
 
 static bool unpack_values(RecordStore *store, int width, Record *record, Error *err) {

@@ -52,6 +52,8 @@ static const char *place_text(Arena *arena, const char *text) {
 static ClipStart place_clip(Arena *arena, const ClipStart *from) {
     ClipStart clip = *from;
     clip.name = place_text(arena, from->name);
+    if (from->source_path)
+        clip.source_path = place_text(arena, from->source_path);
     ClipEvent *events = place(arena, from->events, from->event_count * sizeof *events);
     const char **tags = place(arena, from->tags, from->tag_count * sizeof *tags);
     for (int i = 0; i < from->event_count; i++) {

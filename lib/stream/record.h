@@ -53,7 +53,10 @@ typedef struct {
     bool has_tags;
     const char *const *tags;
     int tag_count;
-    int domain; // DOMAIN_*
+    int domain;              // DOMAIN_*
+    const char *source_path; // of the audio file; NULL if there is none
+    int source_channel;      // the one that was taken, from 1; 0 for a mix of all
+    int source_rate;         // the file's own samples per second; 0 if unknown
 } ClipStart;
 
 typedef enum {

@@ -20,6 +20,14 @@ load post
     done
 }
 
+@test "a clip's source passes through every stage" {
+    local keys='"source_path": "/site/x.wav", "source_channel": 2, "source_rate": 8000'
+    crnn-model new -a tiny m.bin
+    sox -R -n -r 16000 x.wav synth 0.3 sine 440
+    wav2mel x.wav | frames2txt | txt2frames -m m.bin | edited "s|\"name\": \"x.wav\"|&, $keys|" |
+        crnn-fwd -m m.bin | posterior-smooth --median 0.2 | frames2txt --meta | grep -F "$keys"
+}
+
 @test "the baseline's log-mel table gives the layout of its other tables" {
     needs_shared
     local reference=$SEDPIPE_SHARED/reference/crnn

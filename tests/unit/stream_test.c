@@ -34,7 +34,8 @@ static void write_sample(int fd, const char *name) {
     const char *const tags[] = {"Cat"};
     const Record records[] = {
         {RECORD_CLIP_START,
-         .clip = {name, true, 1.5e9, true, 7, true, &event, 1, true, tags, 1, DOMAIN_REAL},
+         .clip = {name, true, 1.5e9, true, 7, true, &event, 1, true, tags, 1, DOMAIN_REAL,
+                  "/site/a.wav", 2, 8000},
          .extras = EXTRAS},
         {RECORD_TAGS, .values = VALUES},
         {RECORD_FRAMES, .values = VALUES, .frame_count = 3},
