@@ -165,3 +165,14 @@ bool model_save(const Model *model, const char *path, Error *err);
 static inline float *model_tensor(const Model *model, int node, int slot) {
     return model->values + model->layouts[node].tensors[slot].offset;
 }
+
+// Input frames per output frame.
+static inline int model_stride(const Model *model) {
+    return model->layouts[model->outputs[OUTPUT_FRAMES]].stride;
+}
+
+// Values per output frame of an OUTPUT_* that the model has.
+static inline int model_output_width(const Model *model, int output) {
+    const NodeLayout *layout = &model->layouts[model->outputs[output]];
+    return layout->bands * layout->channels;
+}
