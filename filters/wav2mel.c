@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "audio/convert.h"
+#include "audio/frontend_options.h"
+#include "audio/presets.h"
 #include "audio/timestamp.h"
 #include "base/options.h"
 #include "base/pool.h"
@@ -13,8 +15,8 @@
 #include "stream/writer.h"
 
 static ConvertSettings settings = {.decoding = {.raw = RAW_NONE, .raw_channels = 1}};
-static FrontEnd asked;
-static int preset = PRESET_DCASE, symmetry;
+static FrontEndOptions asked;
+static int preset = PRESET_DCASE;
 static const char *model_name, *list, *start;
 
 static const Option options[] = {
@@ -31,39 +33,10 @@ static const Option options[] = {
     OPTION_FLAG(0, "live", &settings.decoding.live,
                 "pass frames on at once; implied by piped --raw"),
     OPTION_TEXT(0, "start-time", "TIME", &start, "clock time: 2024-05-01T06:30:00, name or now"),
-    OPTION_INT(0, "resample", "HZ", &asked.rate, MIN_AUDIO_RATE, MAX_AUDIO_RATE, "analysis rate"),
-    OPTION_INT(0, "fft", "N", &asked.fft, 2, 65536, "samples in the window and the transform"),
-    OPTION_INT(0, "hop", "N", &asked.hop, 1, 65536, "samples between frames"),
-    OPTION_CHOICE(0, "window", WINDOW_CHOICES, &asked.window, "window shape"),
-    OPTION_CHOICE(0, "symmetry", "symmetric|periodic", &symmetry, "of the window"),
-    OPTION_INT(0, "bands", "N", &asked.bands, 1, 1024, "mel bands"),
-    OPTION_REAL(0, "low-hz", "HZ", &asked.low_hz, 0, 384000, "lower edge of the first band"),
-    OPTION_REAL(0, "high-hz", "HZ", &asked.high_hz, 0, 384000, "upper edge of the last band"),
-    OPTION_INT(0, "power", "N", &asked.power, 1, 2, "sum magnitudes (1) or their squares (2)"),
-    OPTION_REAL(0, "floor-db", "DB", &asked.floor_db, -300, 300, "least value"),
-    OPTION_REAL(0, "ceiling-db", "DB", &asked.ceiling_db, -300, 300, "greatest value"),
+    FRONT_END_OPTIONS(&asked),
     OPTION_THREADS(&settings.threads),
     {0},
 };
-
-static void override_front_end(const Command *command, FrontEnd *front_end) {
-#define OVERRIDE(option, field)                                                                    \
-    front_end->field = (command_has(command, option) ? &asked : front_end)->field
-    asked.periodic = symmetry;
-    OVERRIDE("resample", rate);
-    if (command_has(command, "resample"))
-        front_end->high_hz = front_end->rate / 2.0;
-    OVERRIDE("fft", fft);
-    OVERRIDE("hop", hop);
-    OVERRIDE("window", window);
-    OVERRIDE("symmetry", periodic);
-    OVERRIDE("bands", bands);
-    OVERRIDE("low-hz", low_hz);
-    OVERRIDE("high-hz", high_hz);
-    OVERRIDE("power", power);
-    OVERRIDE("floor-db", floor_db);
-    OVERRIDE("ceiling-db", ceiling_db);
-}
 
 static bool check_usage(const Command *command, Error *err) {
     bool raw = command_has(command, "raw");
@@ -80,8 +53,7 @@ static bool check_usage(const Command *command, Error *err) {
                                                   : START_GIVEN;
     if (settings.start == START_GIVEN && !timestamp_parse(start, &settings.start_time, err))
         return FAIL_IN(err, "--start-time");
-    override_front_end(command, &settings.front_end);
-    return frontend_check(&settings.front_end, err);
+    return frontend_apply_options(&settings.front_end, &asked, command, err);
 }
 
 static bool is_pipe(const char *path) {

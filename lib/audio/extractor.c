@@ -114,7 +114,9 @@ static void work(void *context, int slot, int thread) {
     const Extractor *self = context;
     Job *job = &self->jobs[slot];
     Worker *worker = &self->workers[thread];
-    int count = ((int)job->samples.count - self->front_end.fft) / self->front_end.hop + 1;
+    int count =
+        ((int)job->samples.count - frontend_window_length(&self->front_end)) / self->front_end.hop +
+        1;
     if (job->decoder
             ? !work_whole_clip(self, worker, job)
             : job->samples.count && !transform(self, worker, job, job->samples.values, count))
@@ -207,7 +209,8 @@ static bool submit(Extractor *self) {
 
 static bool submit_frames(Extractor *self, int count, const Record *after, Error *err) {
     Job *job = claim(self, err);
-    size_t span = (size_t)(count - 1) * self->front_end.hop + self->front_end.fft;
+    size_t span =
+        (size_t)(count - 1) * self->front_end.hop + frontend_window_length(&self->front_end);
     return job && (!after || (job->after = record_clone(after, 0, err))) &&
            (!count ||
             samples_append(&job->samples, framer_take(&self->framer, count), span, err)) &&

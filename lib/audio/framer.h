@@ -1,5 +1,6 @@
-// Cuts a clip that arrives in pieces, at any rate, into centred frames: it resamples, mirrors both
-// ends, and keeps only the samples that frames still need. Zero-initialise it.
+// Cuts a clip that arrives in pieces, at any rate, into frames: it resamples, applies
+// pre-emphasis, mirrors both ends for centred frames, and keeps only the samples that frames still
+// need. Zero-initialise it.
 #pragma once
 
 #include <stdint.h>
@@ -8,13 +9,16 @@
 #include "stream/frontend.h"
 
 typedef struct {
-    int fft, hop, source_rate;
+    FrontEnd front_end;
+    int length, lead; // samples in a frame, and those before the clip in the first frame
+    int source_rate;
     Resampler resampler;
     Samples held;         // the padded clip, from position `dropped` on
     int64_t dropped;      //
     int64_t source_count; // samples fed
     int64_t taken, total; // frames; the total is known once finished
-    bool mirrored, finished;
+    float last_sample;    // before pre-emphasis, which waits for the next
+    bool has_last_sample, mirrored, finished;
 } Framer;
 
 bool framer_start(Framer *framer, const FrontEnd *front_end, int source_rate, Error *err);

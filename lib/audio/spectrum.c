@@ -11,7 +11,7 @@
 // parts.
 struct Spectrum {
     const SpectralKernels *kernels;
-    int size, values;
+    int size, length, values;
     Rader *rader; // if set, only `frame` is used beside it
     Fourier *fourier;
     float *frame;           // [values][2]
@@ -37,12 +37,13 @@ static bool plan(Spectrum *self, Error *err) {
     return true;
 }
 
-Spectrum *spectrum_create(int size, Error *err) {
+Spectrum *spectrum_create(int size, int length, Error *err) {
     Spectrum *self = allocate(1, sizeof *self, err);
     if (!self)
         return NULL;
     self->kernels = KERNELS(spectral_kernels);
     self->size = size;
+    self->length = length;
     self->values = size % 2 ? size : size / 2;
     if (plan(self, err))
         return self;
@@ -64,10 +65,10 @@ void spectrum_free(Spectrum *self) {
 
 void spectrum_power(Spectrum *self, const float *samples, const float *window, float *power) {
     if (self->size % 2 && !self->rader)
-        for (int i = 0; i < self->size; i++)
+        for (int i = 0; i < self->length; i++)
             self->frame[2 * i] = samples[i] * window[i];
     else
-        self->kernels->multiply(samples, window, self->frame, self->size);
+        self->kernels->multiply(samples, window, self->frame, self->length);
     if (self->rader) {
         rader_power(self->rader, self->frame, power);
         return;

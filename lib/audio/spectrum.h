@@ -5,7 +5,8 @@
 
 typedef struct Spectrum Spectrum;
 
-Spectrum *spectrum_create(int size, Error *err);
+// Frames of `length` samples are filled with zeros to `size`.
+Spectrum *spectrum_create(int size, int length, Error *err);
 void spectrum_free(Spectrum *spectrum);
 // Squared magnitudes of bins 0 .. size / 2 of samples * window. `power` is padded.
 void spectrum_power(Spectrum *spectrum, const float *samples, const float *window, float *power);

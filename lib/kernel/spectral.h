@@ -1,4 +1,4 @@
-// The vector steps around the Fourier transform, from windowed samples to mel bands in dB.
+// The vector steps around the Fourier transform, from windowed samples to log-mel bands.
 // Complex arrays interleave real and imaginary parts.
 #pragma once
 
@@ -32,6 +32,8 @@ typedef struct {
                       int band_count);
     // factor * log10(value) within [floor_db, ceiling_db]; NaN gives the ceiling. Padded.
     void (*decibels)(float *values, int count, float factor, float floor_db, float ceiling_db);
+    // (ln(value + epsilon) + offset) * scale; NaN counts as the largest float. Padded.
+    void (*logarithms)(float *values, int count, float epsilon, float offset, float scale);
 } SpectralKernels;
 
 DECLARE_VARIANTS(SpectralKernels, spectral_kernels);

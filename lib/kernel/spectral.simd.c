@@ -116,6 +116,13 @@ static void decibels(float *values, int count, float factor, float floor_db, flo
     }
 }
 
+static void logarithms(float *values, int count, float epsilon, float offset, float scale) {
+    for (int i = 0; i < count; i += LANES) {
+        Vec value = lesser(load(values + i) + epsilon, splat(FLT_MAX));
+        store(values + i, (natural_log(greater(value, splat(epsilon))) + offset) * scale);
+    }
+}
+
 const SpectralKernels VARIANT_NAME(spectral_kernels) = {
     .lanes = LANES,
     .multiply = multiply,
@@ -125,4 +132,5 @@ const SpectralKernels VARIANT_NAME(spectral_kernels) = {
     .square_root = square_root,
     .sum_bands = sum_bands,
     .decibels = decibels,
+    .logarithms = logarithms,
 };

@@ -1,5 +1,8 @@
 #include "stream/frontend.h"
 
+#include <float.h>
+#include <math.h>
+
 #include "stream/settings.h"
 
 const Field FRONT_END_FIELDS[] = {
@@ -17,29 +20,121 @@ const Field FRONT_END_FIELDS[] = {
     {0},
 };
 
+const Field FRONT_END_OPTIONAL_FIELDS[] = {
+    {"window_length", FIELD_INT, offsetof(FrontEnd, window_length), 0, 65536, NULL},
+    {"uncentred", FIELD_BOOL, offsetof(FrontEnd, uncentred), 0, 0, NULL},
+    {"patch", FIELD_INT, offsetof(FrontEnd, patch), 0, 65536, NULL},
+    {"patch_hop", FIELD_INT, offsetof(FrontEnd, patch_hop), 0, 65536, NULL},
+    {"preemphasis", FIELD_REAL, offsetof(FrontEnd, preemphasis), 0, 1, NULL},
+    {"mel_bank", FIELD_CHOICE, offsetof(FrontEnd, mel_bank), 0, 0, MEL_BANK_CHOICES},
+    {"logarithm", FIELD_CHOICE, offsetof(FrontEnd, logarithm), 0, 0, LOGARITHM_CHOICES},
+    {"log_epsilon", FIELD_REAL, offsetof(FrontEnd, log_epsilon), 0, 1000, NULL},
+    {"log_offset", FIELD_REAL, offsetof(FrontEnd, log_offset), -1000, 1000, NULL},
+    {"log_scale", FIELD_REAL, offsetof(FrontEnd, log_scale), 0, 1000, NULL},
+    {0},
+};
+
+static const FrontEnd PRESETS[] = {
+    [PRESET_DCASE] = {.rate = 16000,
+                      .fft = 2048,
+                      .hop = 256,
+                      .window = WINDOW_HAMMING,
+                      .bands = 128,
+                      .high_hz = 8000,
+                      .power = 1,
+                      .floor_db = -50,
+                      .ceiling_db = 80},
+    [PRESET_DACRNN] = {.rate = 44100,
+                       .fft = 5646,
+                       .hop = 707,
+                       .window = WINDOW_HANN,
+                       .periodic = true,
+                       .bands = 128,
+                       .high_hz = 22050,
+                       .power = 1,
+                       .floor_db = -50,
+                       .ceiling_db = 80},
+    [PRESET_YAMNET] = {.rate = 16000,
+                       .fft = 512,
+                       .window_length = 400,
+                       .hop = 160,
+                       .window = WINDOW_HANN,
+                       .periodic = true,
+                       .uncentred = true,
+                       .patch = 96,
+                       .patch_hop = 48,
+                       .bands = 64,
+                       .low_hz = 125,
+                       .high_hz = 7500,
+                       .mel_bank = MEL_BANK_KALDI,
+                       .power = 1,
+                       .logarithm = LOGARITHM_LN,
+                       .log_epsilon = 0.001,
+                       .log_scale = 1},
+    [PRESET_GPVAD] = {.rate = 22050,
+                      .fft = 2048,
+                      .window_length = 882,
+                      .hop = 441,
+                      .window = WINDOW_HANN,
+                      .periodic = true,
+                      .bands = 64,
+                      .high_hz = 11025,
+                      .mel_bank = MEL_BANK_SLANEY,
+                      .power = 2,
+                      .logarithm = LOGARITHM_LN,
+                      .log_epsilon = DBL_EPSILON,
+                      .log_scale = 1},
+    [PRESET_EFFICIENTAT] = {.rate = 32000,
+                            .preemphasis = 0.97,
+                            .fft = 1024,
+                            .window_length = 800,
+                            .hop = 320,
+                            .window = WINDOW_HANN,
+                            .bands = 128,
+                            .high_hz = 15000,
+                            .mel_bank = MEL_BANK_KALDI,
+                            .power = 2,
+                            .logarithm = LOGARITHM_LN,
+                            .log_epsilon = 1e-5,
+                            .log_offset = 4.5,
+                            .log_scale = 0.2},
+};
+
 FrontEnd frontend_preset(int preset) {
-    FrontEnd front_end = {.rate = 16000,
-                          .fft = 2048,
-                          .hop = 256,
-                          .window = WINDOW_HAMMING,
-                          .bands = 128,
-                          .high_hz = 8000,
-                          .power = 1,
-                          .floor_db = -50,
-                          .ceiling_db = 80};
-    if (preset == PRESET_DACRNN) {
-        front_end.rate = 44100;
-        front_end.fft = 5646;
-        front_end.hop = 707;
-        front_end.window = WINDOW_HANN;
-        front_end.periodic = true;
-        front_end.high_hz = 22050;
+    return PRESETS[preset];
+}
+
+static bool check_frames(const FrontEnd *front_end, Error *err) {
+    if (front_end->window_length >= front_end->fft)
+        return FAIL(err, "window_length: %d is not below fft, %d", front_end->window_length,
+                    front_end->fft);
+    if (front_end->patch && !front_end->uncentred)
+        return FAIL(err, "patch: only uncentred frames are filled to whole patches");
+    if (front_end->patch_hop > front_end->patch || (front_end->patch && !front_end->patch_hop))
+        return FAIL(err, "patch_hop: %d is not within 1 to patch, %d", front_end->patch_hop,
+                    front_end->patch);
+    return true;
+}
+
+static bool check_logarithm(const FrontEnd *front_end, Error *err) {
+    if (front_end->logarithm == LOGARITHM_DB) {
+        if (front_end->log_epsilon != 0 || front_end->log_offset != 0 || front_end->log_scale != 0)
+            return FAIL(err, "log_epsilon, log_offset and log_scale need the logarithm ln");
+        if (front_end->floor_db >= front_end->ceiling_db)
+            return FAIL(err, "floor_db: %g is not below ceiling_db, %g", front_end->floor_db,
+                        front_end->ceiling_db);
+        return true;
     }
-    return front_end;
+    if (front_end->floor_db != 0 || front_end->ceiling_db != 0)
+        return FAIL(err, "floor_db and ceiling_db need the logarithm db");
+    if (front_end->log_epsilon < 1e-30)
+        return FAIL(err, "log_epsilon: %g is below 1e-30", front_end->log_epsilon);
+    return front_end->log_scale > 0 || FAIL(err, "log_scale: must be above 0");
 }
 
 bool frontend_check(const FrontEnd *front_end, Error *err) {
-    if (!fields_check(FRONT_END_FIELDS, front_end, err))
+    if (!fields_check(FRONT_END_FIELDS, front_end, err) ||
+        !fields_check(FRONT_END_OPTIONAL_FIELDS, front_end, err))
         return false;
     if (front_end->high_hz > front_end->rate / 2.0)
         return FAIL(err, "high_hz: %g is above half the rate of %d", front_end->high_hz,
@@ -47,12 +142,35 @@ bool frontend_check(const FrontEnd *front_end, Error *err) {
     if (front_end->low_hz >= front_end->high_hz)
         return FAIL(err, "low_hz: %g is not below high_hz, %g", front_end->low_hz,
                     front_end->high_hz);
-    if (front_end->floor_db >= front_end->ceiling_db)
-        return FAIL(err, "floor_db: %g is not below ceiling_db, %g", front_end->floor_db,
-                    front_end->ceiling_db);
-    return true;
+    return check_frames(front_end, err) && check_logarithm(front_end, err);
 }
 
 bool frontend_match(const FrontEnd *got, const FrontEnd *wanted, Error *err) {
-    return fields_match(FRONT_END_FIELDS, got, wanted, err) || FAIL_IN(err, "wrong front end");
+    if (fields_match(FRONT_END_FIELDS, got, wanted, err) &&
+        fields_match(FRONT_END_OPTIONAL_FIELDS, got, wanted, err))
+        return true;
+    return FAIL_IN(err, "wrong front end");
+}
+
+bool frontend_has_options(const FrontEnd *front_end) {
+    Error difference;
+    return !fields_match(FRONT_END_OPTIONAL_FIELDS, front_end, &(FrontEnd){0}, &difference);
+}
+
+float frontend_silence(const FrontEnd *front_end) {
+    if (front_end->logarithm == LOGARITHM_DB)
+        return (float)front_end->floor_db;
+    return (float)((log(front_end->log_epsilon) + front_end->log_offset) * front_end->log_scale);
+}
+
+double frontend_value_per_db(const FrontEnd *front_end) {
+    if (front_end->logarithm == LOGARITHM_DB)
+        return 1;
+    return M_LN10 / 20 * front_end->power * front_end->log_scale;
+}
+
+FrameSpan frontend_span(const FrontEnd *front_end, int64_t first, int64_t count) {
+    int64_t start = first * front_end->hop - frontend_lead(front_end);
+    int64_t end = start + (count - 1) * front_end->hop + frontend_window_length(front_end);
+    return (FrameSpan){(double)start / front_end->rate, (double)end / front_end->rate};
 }
