@@ -71,9 +71,9 @@ static bool check_usage(const Command *command, Error *err) {
 
 static bool read_medians(const Header *header, ClassSettings *settings, Error *err) {
     Labels labels;
-    bool ok = labels_read_strong(&labels, labels_path, err) &&
-              class_medians(&labels, &header->classes, median_share, frame_time(header, 1),
-                            settings, err);
+    bool ok =
+        labels_read_strong(&labels, labels_path, err) &&
+        class_medians(&labels, &header->classes, median_share, frame_period(header), settings, err);
     labels_free(&labels);
     return ok;
 }

@@ -1,6 +1,7 @@
 // txt2frames: tables of frames to a stream.
 #include <unistd.h>
 
+#include "audio/presets.h"
 #include "base/options.h"
 #include "modelfile/model.h"
 #include "post/from_text.h"
@@ -43,7 +44,7 @@ int main(int argc, char **argv) {
     if (model) {
         hints.classes = &model->classes;
         hints.profiles = &model->profiles;
-        hints.stride = model->layouts[model->outputs[OUTPUT_FRAMES]].stride;
+        hints.stride = model_stride(model);
     }
     bool ok =
         stream_from_text(command.operands, command.operand_count, &hints, STDOUT_FILENO, &err);

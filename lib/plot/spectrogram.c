@@ -29,7 +29,7 @@ static bool draw_levels(FILE *out, const Layer *layer, const Axis *time, Box box
                                           overview->high[column * overview->width + band]);
     double width = box.right - box.left, height = box.bottom - box.top;
     double scale = width / (time->range.high - time->range.low),
-           period = frame_time(&layer->header, 1);
+           period = frame_period(&layer->header);
     double left = (((double)layer->first_frame - 0.5) * period - time->range.low) * scale;
     double right = left + (double)(overview->columns * overview->stride) * period * scale;
     fprintf(out, "<svg x='%.1f' y='%.1f' width='%.1f' height='%.1f'>\n", box.left, box.top, width,

@@ -77,9 +77,9 @@ bool assembler_row(Assembler *assembler, const Row *row, Error *err) {
         !start_clip(assembler, &(Record){RECORD_CLIP_START, .clip.name = row->clip}, false, err))
         return false;
     double onset = frame_time(header, assembler->frames);
-    if (fabs(row->onset - onset) > fmax(ROUNDING, frame_time(header, 1) / 10))
+    if (fabs(row->onset - onset) > fmax(ROUNDING, frame_period(header) / 10))
         return FAIL(err, "onset %.10g is not %.10g: frames of %g s must follow each other from 0",
-                    row->onset, onset, frame_time(header, 1));
+                    row->onset, onset, frame_period(header));
     memcpy(assembler->block + (size_t)assembler->block_frames * header->width, row->values,
            header->width * sizeof *row->values);
     assembler->frames++;

@@ -111,7 +111,7 @@ bool smooth_stream(StreamReader *reader, const ClassSettings *settings, int fd, 
     const Header *header = stream_header(reader);
     Stage stage = {.width = header->width, .block_frames = BLOCK_FLOATS / header->width};
     bool ok =
-        (stage.smoother = smoother_create(settings, header->width, frame_time(header, 1), err)) &&
+        (stage.smoother = smoother_create(settings, header->width, frame_period(header), err)) &&
         (stage.block = allocate_floats(BLOCK_FLOATS, err)) &&
         (stage.writer = create_writer(*header, settings, fd, err));
     if (ok && header->live && smoother_look_ahead(stage.smoother) > 1)

@@ -46,7 +46,8 @@ static char *put_times(const Stage *stage, char *to, int64_t from, int64_t until
     int decimals = stage->decimals;
     *to++ = '\t';
     to = put_seconds(to, onset, decimals);
-    if (duration < offset && duration > onset) {
+    bool is_stretched = stage->header->lead && isfinite(duration);
+    if ((duration < offset || is_stretched) && duration > onset) {
         offset = floor_seconds(duration, MICROSECONDS);
         decimals = offset > floor_seconds(duration, MILLISECONDS) ? MICROSECONDS : decimals;
     }
@@ -144,7 +145,10 @@ bool stream_to_text(StreamReader *reader, TextLayout layout, const char *folder,
                     Error *err) {
     const Header *header = stream_header(reader);
     Stage stage = {header, layout, out, .files = {.folder = folder, .suffix = ".tsv", .flat = true},
-                   .decimals = 1000LL * header->hop % header->rate ? MICROSECONDS : MILLISECONDS};
+                   .decimals =
+                       1000LL * header->hop % header->rate || 1000LL * header->lead % header->rate
+                           ? MICROSECONDS
+                           : MILLISECONDS};
     bool ok = (stage.row = allocate(header->width + 3, NUMBER_ROOM, err)) &&
               (stage.held = allocate_floats(header->width, err));
     if (ok && layout != TEXT_SCORE_FILES)

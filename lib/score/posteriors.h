@@ -42,6 +42,5 @@ float clip_tag(const ClipScores *clip, int label, int classes);
 static inline double clip_edge(const Header *header, const ClipScores *clip, int64_t frame) {
     if (clip->edges)
         return clip->edges[frame];
-    double time = frame_time(header, frame);
-    return time < clip->duration ? time : clip->duration;
+    return frame_edge(header, frame, clip->frame_count, clip->duration);
 }

@@ -9,8 +9,8 @@ static const double MAX_SECONDS = 1e11;
 
 // The keys of each kind of map that we know. All others are extras.
 static const char *const HEADER_KEYS[] = {
-    "magic", "type",      "version", "kind",      "width",    "hop", "rate",
-    "live",  "front_end", "classes", "decisions", "profiles", NULL};
+    "magic", "type",      "version", "kind",      "width",    "hop",  "rate",
+    "live",  "front_end", "classes", "decisions", "profiles", "lead", NULL};
 static const struct {
     const char *type;
     const char *keys[11];
@@ -48,8 +48,8 @@ static bool gather_extras(const Value *map, const char *const *known, Packer *pa
 void header_pack(Packer *packer, const Header *header) {
     int class_count = header->classes.count;
     pack_map(packer, NULL,
-             8 + header->has_front_end + (class_count > 0) + (header->decisions != NULL) +
-                 (header->profiles.count > 0) + header->extras.count);
+             8 + (header->lead > 0) + header->has_front_end + (class_count > 0) +
+                 (header->decisions != NULL) + (header->profiles.count > 0) + header->extras.count);
     pack_text(packer, "magic", STREAM_MAGIC);
     pack_text(packer, "type", "header");
     pack_int(packer, "version", STREAM_VERSION);
@@ -57,6 +57,8 @@ void header_pack(Packer *packer, const Header *header) {
     pack_int(packer, "width", header->width);
     pack_int(packer, "hop", header->hop);
     pack_int(packer, "rate", header->rate);
+    if (header->lead > 0)
+        pack_int(packer, "lead", header->lead);
     pack_bool(packer, "live", header->live);
     if (header->has_front_end)
         pack_frontend(packer, "front_end", &header->front_end);
@@ -104,6 +106,7 @@ bool header_unpack(const Value *map, Header *header, Error *err) {
         !get_int(map, "width", 1, MAX_WIDTH, &header->width, err) ||
         !get_int(map, "hop", 1, MAX_HOP, &header->hop, err) ||
         !get_int(map, "rate", 1, MAX_FRAME_CLOCK, &header->rate, err) ||
+        (map_find(map, "lead") && !get_int(map, "lead", 0, MAX_HOP, &header->lead, err)) ||
         (map_find(map, "live") && !get_bool(map, "live", &header->live, err)) ||
         (header->has_front_end && !get_frontend(map, "front_end", &header->front_end, err)))
         return false;
@@ -132,6 +135,7 @@ bool header_match(const Header *got, const Header *wanted, Error *err) {
         {"width", FIELD_INT, offsetof(Header, width), 0, 0, NULL},
         {"hop", FIELD_INT, offsetof(Header, hop), 0, 0, NULL},
         {"rate", FIELD_INT, offsetof(Header, rate), 0, 0, NULL},
+        {"lead", FIELD_INT, offsetof(Header, lead), 0, 0, NULL},
         {0},
     };
     if (!fields_match(SHAPE, got, wanted, err))

@@ -30,6 +30,9 @@ typedef struct {
     Decision *decisions; // per class, for the scores as they are now; may be NULL
     Profiles profiles;   // the model's, for posterior-smooth to choose from
     Extras extras;
+    // For frames that stand for the middles of overlapping patches: all but the first start this
+    // many 1/rate seconds later, and the last runs to the clip's end.
+    int lead;
 } Header;
 
 #define DOMAIN_CHOICES "unknown|synthetic|real"
@@ -91,6 +94,20 @@ static inline size_t record_value_count(const Record *record, int width) {
     return (size_t)rows * width;
 }
 
+// Seconds from one frame to the next.
+static inline double frame_period(const Header *header) {
+    return (double)header->hop / header->rate;
+}
+
+// When a frame starts.
 static inline double frame_time(const Header *header, int64_t frame) {
-    return (double)(frame * header->hop) / header->rate;
+    return (double)(frame * header->hop + (frame > 0 ? header->lead : 0)) / header->rate;
+}
+
+// When a frame starts, and the one before it ends, in a clip of `frame_count` frames.
+static inline double frame_edge(const Header *header, int64_t frame, int64_t frame_count,
+                                double duration) {
+    double time = frame_time(header, frame);
+    bool is_stretched = header->lead && frame > 0 && frame == frame_count;
+    return time < duration && !is_stretched ? time : duration;
 }

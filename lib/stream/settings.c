@@ -3,14 +3,19 @@
 #include "base/memory.h"
 
 void pack_frontend(Packer *packer, const char *key, const FrontEnd *front_end) {
-    pack_map(packer, key, fields_count(FRONT_END_FIELDS));
+    int optional = frontend_has_options(front_end) ? fields_count(FRONT_END_OPTIONAL_FIELDS) : 0;
+    pack_map(packer, key, fields_count(FRONT_END_FIELDS) + optional);
     fields_pack(packer, FRONT_END_FIELDS, front_end);
+    if (optional)
+        fields_pack(packer, FRONT_END_OPTIONAL_FIELDS, front_end);
 }
 
 bool get_frontend(const Value *map, const char *key, FrontEnd *front_end, Error *err) {
     if (!get_map(map, key, &map, err))
         return false;
+    *front_end = (FrontEnd){0};
     return (fields_unpack(map, FRONT_END_FIELDS, true, front_end, err) &&
+            fields_unpack(map, FRONT_END_OPTIONAL_FIELDS, false, front_end, err) &&
             frontend_check(front_end, err)) ||
            FAIL_IN(err, "front end");
 }

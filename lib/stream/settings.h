@@ -5,7 +5,8 @@
 #include "stream/frontend.h"
 #include "stream/profile.h"
 
-extern const Field FRONT_END_FIELDS[], SMOOTHING_FIELDS[], DECISION_FIELDS[];
+extern const Field FRONT_END_FIELDS[], FRONT_END_OPTIONAL_FIELDS[];
+extern const Field SMOOTHING_FIELDS[], DECISION_FIELDS[];
 
 void pack_frontend(Packer *packer, const char *key, const FrontEnd *front_end);
 bool get_frontend(const Value *map, const char *key, FrontEnd *front_end, Error *err);

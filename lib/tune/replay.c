@@ -46,10 +46,12 @@ static bool smooth_in_place(Smoother *smoother, ClipScores *clip, const int *win
 bool replay_smoothing(const Posteriors *posteriors, int first, int count,
                       const ClassSettings *settings, Posteriors *smooth, Error *err) {
     const Header *header = &posteriors->header;
-    *smooth = (Posteriors){
-        .header = {
-            .kind = KIND_POSTERIOR, .width = count, .hop = header->hop, .rate = header->rate}};
-    Smoother *smoother = smoother_create(settings, count, frame_time(header, 1), err);
+    *smooth = (Posteriors){.header = {.kind = KIND_POSTERIOR,
+                                      .width = count,
+                                      .hop = header->hop,
+                                      .rate = header->rate,
+                                      .lead = header->lead}};
+    Smoother *smoother = smoother_create(settings, count, frame_period(header), err);
     bool ok = smoother && (smooth->header.decisions = allocate(count, sizeof(Decision), err));
     for (int c = 0; ok && c < count; c++)
         smooth->header.decisions[c] = settings[c].decision;
@@ -72,7 +74,7 @@ typedef struct {
 
 // The detector counts in even frames, which a score file need not have.
 static double true_time(const Header *header, const ClipScores *clip, double time) {
-    return clip->edges ? clip->edges[llround(time / frame_time(header, 1))] : time;
+    return clip->edges ? clip->edges[llround(time / frame_period(header))] : time;
 }
 
 static bool collect(void *context, const Detection *detection, Error *err) {

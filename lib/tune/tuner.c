@@ -129,7 +129,7 @@ static void write_scan(const Search *s, FILE *out) {
 // Lengths in seconds become frames, so a score file's frames must be equally long. The last may be
 // cut short.
 static bool check_even_frames(const Posteriors *posteriors, Error *err) {
-    double period = frame_time(&posteriors->header, 1);
+    double period = frame_period(&posteriors->header);
     for (int i = 0; i < posteriors->names.count; i++) {
         const ClipScores *clip = &posteriors->clips[i];
         for (int frame = 1; clip->edges && frame < clip->frame_count; frame++)

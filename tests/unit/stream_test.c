@@ -4,6 +4,7 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "audio/presets.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/random.h"
