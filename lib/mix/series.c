@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/conveyor.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/ordered_queue.h"
 #include "base/progress.h"
 #include "labels/fields.h"
 #include "stream/writer.h"
@@ -187,17 +187,17 @@ static bool close_outputs(Run *run, bool ok, Error *err) {
 
 static bool compose_all(Run *run, int slots, Error *err) {
     const Series *series = run->series;
-    Conveyor *conveyor = conveyor_create(series->threads, slots, work, deliver, run, err);
-    bool ok = conveyor;
+    OrderedQueue *queue = ordered_queue_create(series->threads, slots, work, deliver, run, err);
+    bool ok = queue;
     for (long long done = 0; ok && (!series->count || done < series->count); done++) {
-        int slot = conveyor_claim(conveyor, err);
+        int slot = ordered_queue_claim(queue, err);
         if ((ok = slot >= 0)) {
             run->jobs[slot].scene.index = series->start + done;
-            conveyor_submit(conveyor);
+            ordered_queue_submit(queue);
         }
     }
-    ok = ok && conveyor_drain(conveyor, err);
-    conveyor_free(conveyor);
+    ok = ok && ordered_queue_drain(queue, err);
+    ordered_queue_free(queue);
     progress_clear();
     return ok;
 }

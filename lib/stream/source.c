@@ -1,10 +1,10 @@
 #include "stream/source.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "stream/pipe.h"
 
@@ -59,13 +59,17 @@ static bool check_start(const char *bytes, size_t size, Error *err) {
 }
 
 bool source_open(Source *source, const char *path, Error *err) {
-    *source = (Source){.fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY)};
+    *source = (Source){.fd = input_open(path, err)};
+    if (source->fd < 0)
+        return false;
     struct stat info;
-    if (source->fd < 0 || fstat(source->fd, &info) != 0)
+    if (fstat(source->fd, &info) != 0)
         return FAIL(err, "%s", strerror(errno));
     if (isatty(source->fd))
         return FAIL(err, "a terminal, not a stream: name a file, or pipe a stream in");
     source->is_file = S_ISREG(info.st_mode);
+    if (source->is_file) // stdin need not be at the file's start
+        source->position = lseek(source->fd, 0, SEEK_CUR);
     pipe_enlarge(source->fd);
     pipe_end_quietly();
     ssize_t got = fill(source, err);

@@ -1,4 +1,4 @@
-#include "base/conveyor.h"
+#include "base/ordered_queue.h"
 
 #include <pthread.h>
 #include <stdint.h>
@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 
-struct Conveyor {
+struct OrderedQueue {
     pthread_mutex_t lock;
     pthread_cond_t job_ready, slot_free;
     Task *work;
@@ -22,7 +22,7 @@ struct Conveyor {
 };
 
 // This and run_next_job are called and return with the lock held.
-static void deliver_in_order(Conveyor *self) {
+static void deliver_in_order(OrderedQueue *self) {
     self->delivering = true;
     for (int slot; self->worked[slot = (int)(self->delivered % self->slots)];) {
         bool failed = self->failed;
@@ -37,7 +37,7 @@ static void deliver_in_order(Conveyor *self) {
     self->delivering = false;
 }
 
-static void run_next_job(Conveyor *self, int thread) {
+static void run_next_job(OrderedQueue *self, int thread) {
     int slot = (int)(self->started++ % self->slots);
     pthread_mutex_unlock(&self->lock);
     self->work(self->context, slot, thread);
@@ -48,7 +48,7 @@ static void run_next_job(Conveyor *self, int thread) {
 }
 
 static void *run_worker(void *argument) {
-    Conveyor *self = argument;
+    OrderedQueue *self = argument;
     pthread_mutex_lock(&self->lock);
     int thread = self->workers_numbered++;
     while (self->started < self->submitted || !self->closing) {
@@ -61,12 +61,12 @@ static void *run_worker(void *argument) {
     return NULL;
 }
 
-Conveyor *conveyor_create(int threads, int slots, Task *work, Deliver *deliver, void *context,
-                          Error *err) {
-    Conveyor *self = allocate(1, sizeof *self + (size_t)threads * sizeof(pthread_t), err);
+OrderedQueue *ordered_queue_create(int threads, int slots, Task *work, Deliver *deliver,
+                                   void *context, Error *err) {
+    OrderedQueue *self = allocate(1, sizeof *self + (size_t)threads * sizeof(pthread_t), err);
     if (!self)
         return NULL;
-    *self = (Conveyor){.work = work, .deliver = deliver, .context = context, .slots = slots};
+    *self = (OrderedQueue){.work = work, .deliver = deliver, .context = context, .slots = slots};
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->job_ready, NULL);
     pthread_cond_init(&self->slot_free, NULL);
@@ -78,11 +78,11 @@ Conveyor *conveyor_create(int threads, int slots, Task *work, Deliver *deliver, 
     }
     if (ok)
         return self;
-    conveyor_free(self);
+    ordered_queue_free(self);
     return NULL;
 }
 
-static bool wait_until_at_most(Conveyor *self, int in_flight, Error *err) {
+static bool wait_until_at_most(OrderedQueue *self, int in_flight, Error *err) {
     pthread_mutex_lock(&self->lock);
     while (self->submitted - self->delivered > in_flight)
         pthread_cond_wait(&self->slot_free, &self->lock);
@@ -93,12 +93,12 @@ static bool wait_until_at_most(Conveyor *self, int in_flight, Error *err) {
     return !failed;
 }
 
-int conveyor_claim(Conveyor *self, Error *err) {
+int ordered_queue_claim(OrderedQueue *self, Error *err) {
     return wait_until_at_most(self, self->slots - 1, err) ? (int)(self->submitted % self->slots)
                                                           : -1;
 }
 
-void conveyor_submit(Conveyor *self) {
+void ordered_queue_submit(OrderedQueue *self) {
     pthread_mutex_lock(&self->lock);
     self->submitted++;
     if (self->worker_count)
@@ -108,11 +108,11 @@ void conveyor_submit(Conveyor *self) {
     pthread_mutex_unlock(&self->lock);
 }
 
-bool conveyor_drain(Conveyor *self, Error *err) {
+bool ordered_queue_drain(OrderedQueue *self, Error *err) {
     return wait_until_at_most(self, 0, err);
 }
 
-void conveyor_free(Conveyor *self) {
+void ordered_queue_free(OrderedQueue *self) {
     if (!self)
         return;
     pthread_mutex_lock(&self->lock);
