@@ -6,7 +6,7 @@ LIBRARY_TABLE := sndfile:libsndfile1-dev soxr:libsoxr-dev kissfft-float:libkissf
 LIBRARY_PACKAGES := $(filter %-dev,$(subst :, ,$(LIBRARY_TABLE))) libcsv-dev
 BUILD_PACKAGES := gcc make pkg-config sound-theme-freedesktop $(LIBRARY_PACKAGES)
 TEST_PACKAGES := libcmocka-dev bats sox ffmpeg librsvg2-bin mandoc man-db \
-	parallel
+	parallel chromium
 LINT_PACKAGES := clang-format clang-tidy shellcheck
 BENCH_PACKAGES := python3-venv time
 

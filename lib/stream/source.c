@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "stream/pipe.h"
 
-enum { READ_BYTES = 256 << 10, GRACE_SECONDS = 2 };
+enum { READ_BYTES = 256 << 10, SKIPPING_READ_BYTES = 1024, GRACE_SECONDS = 2 };
 
 // Takes what is there, without waiting for more. The count of new bytes; 0 at the end, or -1.
 static ssize_t fill(Source *source, Error *err) {
@@ -20,10 +20,11 @@ static ssize_t fill(Source *source, Error *err) {
     }
     if (!RESERVE(source->bytes, source->capacity, source->end + READ_BYTES, err))
         return -1;
+    size_t wanted = source->skips_bins && source->is_file ? SKIPPING_READ_BYTES : READ_BYTES;
     for (bool wait = source->patient;; wait = true) {
         if (wait && !pipe_wait(source->fd, GRACE_SECONDS))
             return 0;
-        ssize_t got = read(source->fd, source->bytes + source->end, READ_BYTES);
+        ssize_t got = read(source->fd, source->bytes + source->end, wanted);
         if (got >= 0) {
             source->end += (size_t)got;
             return got;
@@ -79,6 +80,22 @@ bool source_open(Source *source, const char *path, Error *err) {
     return got > 0 && check_start(source->bytes, source->end, err);
 }
 
+// All of a record of `size` bytes is here but the end of its last value. If that is a bin, this
+// seeks past it and parses the record. Else it returns false, and the record is read as usual.
+static bool skip_last_bin(Source *source, size_t size, Document *document) {
+    Error unused;
+    if (!RESERVE(source->bytes, source->capacity, source->start + size, &unused) ||
+        !document_parse(document, source->bytes + source->start, size, &unused))
+        return false;
+    const msgpack_object *map = &document->root;
+    if (map->type != MSGPACK_OBJECT_MAP || !map->via.map.size ||
+        map->via.map.ptr[map->via.map.size - 1].val.type != MSGPACK_OBJECT_BIN ||
+        lseek(source->fd, (off_t)(source->start + size - source->end), SEEK_CUR) < 0)
+        return false;
+    source->start = source->end = source->start + size;
+    return true;
+}
+
 SourceResult source_next(Source *source, Document *document, Error *err) {
     for (Scan scan = {0};;) {
         const char *bytes = source->bytes + source->start;
@@ -93,6 +110,9 @@ SourceResult source_next(Source *source, Document *document, Error *err) {
             source->start += scan.size;
             return document_parse(document, bytes, scan.size, err) ? SOURCE_VALUE : SOURCE_FAILED;
         }
+        if (source->skips_bins && source->is_file && scan.size > size && scan.depth == 0 &&
+            skip_last_bin(source, scan.size, document))
+            return SOURCE_VALUE;
         ssize_t got = fill(source, err);
         if (got <= 0)
             return got < 0 ? SOURCE_FAILED : size ? SOURCE_CUT : SOURCE_END;

@@ -8,7 +8,8 @@ enum { MAX_RECORD_BYTES = 256 << 20 };
 typedef struct {
     int fd;
     bool is_file;
-    bool patient; // outlasts Ctrl-C for a while, waiting for the stream's end
+    bool patient;    // outlasts Ctrl-C for a while, waiting for the stream's end
+    bool skips_bins; // in a file, a bin that ends a record is passed over: its bytes mean nothing
     char *bytes;
     size_t capacity, start, end; // bytes[start..end) are read but not yet taken
     int64_t position;            // of bytes[0] in the file
