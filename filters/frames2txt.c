@@ -1,6 +1,6 @@
 // frames2txt: any stream to a table.
 #include "base/options.h"
-#include "post/to_text.h"
+#include "text/to_text.h"
 
 static bool meta, tags, window_tags;
 static const char *folder;

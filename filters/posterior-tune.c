@@ -5,9 +5,9 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "base/parse.h"
+#include "evaluate/evaluation.h"
+#include "evaluate/replay.h"
 #include "post/settings_table.h"
-#include "tune/assess.h"
-#include "tune/replay.h"
 #include "tune/tuner.h"
 
 typedef struct {
@@ -19,32 +19,33 @@ typedef struct {
     Pool *pool;
     OutputFile output, scan;
     LabelFiles labels;
-    Trial trial;
+    Evaluation evaluation;
     ClassSettings *settings;
 } Job;
 
 static bool prepare(Job *job, const Command *command, Error *err) {
-    System *system = &job->trial.system;
+    System *system = &job->evaluation.system;
     return (job->pool = pool_create(job->threads, err)) &&
            label_files_read(&job->labels, &job->paths, err) &&
            system_read(system, command->operands, command->operand_count, job->pool, err) &&
            (system->has_scores ||
             FAIL(err, "%s: event lists cannot be tuned; give posteriors", system->lists->path)) &&
-           testset_create(&job->trial.set, &job->labels, system, err) &&
-           (job->settings = allocate(job->trial.set.classes.count, sizeof *job->settings, err)) &&
+           testset_create(&job->evaluation.set, &job->labels, system, err) &&
+           (job->settings =
+                allocate(job->evaluation.set.classes.count, sizeof *job->settings, err)) &&
            output_open(&job->output, job->output_path, err) &&
            (!job->scan_path || output_open(&job->scan, job->scan_path, err));
 }
 
 static bool report_result(Job *job, Error *err) {
-    Trial *t = &job->trial;
+    Evaluation *t = &job->evaluation;
     Posteriors smooth;
     Summary summary = {0};
-    t->evidence = (Evidence){.references = &t->set.references, job->tuning.criteria};
+    t->statistics = (ClipStatistics){.references = &t->set.references, job->tuning.criteria};
     bool ok = replay_smoothing(&t->system.posteriors, 0, t->set.classes.count, job->settings,
                                &smooth, err) &&
-              assess_posteriors(&t->evidence, &smooth, NULL, job->pool, err) &&
-              summarise(&t->evidence, NULL, &summary, err);
+              evaluate_posteriors(&t->statistics, &smooth, NULL, job->pool, err) &&
+              summarise(&t->statistics, NULL, &summary, err);
     if (ok) {
         ChoiceName f1 = choice_name(F1_CHOICES, job->tuning.threshold_metric);
         testset_report(&t->set, &t->system);
@@ -58,7 +59,7 @@ static bool report_result(Job *job, Error *err) {
 }
 
 static bool work(Job *job, const Command *command, Error *err) {
-    const Trial *t = &job->trial;
+    const Evaluation *t = &job->evaluation;
     if (!prepare(job, command, err))
         return false;
     job->tuning.scan = job->scan.stream;
@@ -72,11 +73,12 @@ static bool work(Job *job, const Command *command, Error *err) {
 
 static int run(Job *job, const Command *command) {
     Error err;
-    int status = !work(job, command, &err) ? report_failure(&err) : job->trial.system.failed > 0;
+    int status =
+        !work(job, command, &err) ? report_failure(&err) : job->evaluation.system.failed > 0;
     output_discard(&job->output);
     output_discard(&job->scan);
     free(job->settings);
-    trial_free(&job->trial);
+    evaluation_free(&job->evaluation);
     label_files_free(&job->labels);
     pool_free(job->pool);
     return status;

@@ -5,60 +5,62 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/options.h"
+#include "evaluate/evaluation.h"
 #include "plot/roc.h"
 #include "score/print.h"
-#include "tune/assess.h"
 
 typedef struct {
     LabelPaths paths;
-    Jury jury;
+    ScoreOptions options;
     Bootstrap bootstrap;
     TextList versus;
     const char *roc;
     bool json, per_class;
     int threads;
-    Trial trials[2];
+    Evaluation evaluations[2];
     Summary summary;
 } Job;
 
 static bool score(Job *job, const Command *command, Error *err) {
-    Trial *first = &job->trials[0], *second = &job->trials[1];
-    if (!(job->jury.pool = pool_create(job->threads, err)) ||
-        !label_files_read(&job->jury.labels, &job->paths, err) ||
-        !trial_run(first, &job->jury, command->operands, command->operand_count, err) ||
+    Evaluation *first = &job->evaluations[0], *second = &job->evaluations[1];
+    if (!(job->options.pool = pool_create(job->threads, err)) ||
+        !label_files_read(&job->options.labels, &job->paths, err) ||
+        !evaluation_run(first, &job->options, command->operands, command->operand_count, err) ||
         (job->versus.count &&
-         !trial_run(second, &job->jury, (char *const *)job->versus.items, job->versus.count, err)))
+         !evaluation_run(second, &job->options, (char *const *)job->versus.items, job->versus.count,
+                         err)))
         return false;
     if (!job->bootstrap.resamples)
-        return summarise(&first->evidence, NULL, &job->summary, err);
-    Contestant both[] = {{&first->set, &first->evidence}, {&second->set, &second->evidence}};
+        return summarise(&first->statistics, NULL, &job->summary, err);
+    ScoredSystem both[] = {{&first->set, &first->statistics}, {&second->set, &second->statistics}};
     return bootstrap_summarise(&both[0], job->versus.count ? &both[1] : NULL, job->bootstrap,
-                               job->jury.pool, &job->summary, err);
+                               job->options.pool, &job->summary, err);
 }
 
 static bool save_roc(const Job *job, Error *err) {
-    const Trial *trials = job->trials;
+    const Evaluation *evaluations = job->evaluations;
     OutputFile file;
-    if (!trials[0].evidence.rocs)
+    if (!evaluations[0].statistics.rocs)
         return FAIL(err, "--roc needs references and durations");
     if (!output_open(&file, job->roc, err))
         return false;
-    if (plot_rocs(file.stream, &trials[0].evidence, &trials[0].set.classes,
-                  job->versus.count ? &trials[1].evidence : NULL, err))
+    if (plot_rocs(file.stream, &evaluations[0].statistics, &evaluations[0].set.classes,
+                  job->versus.count ? &evaluations[1].statistics : NULL, err))
         return output_commit(&file, err);
     output_discard(&file);
     return false;
 }
 
 static bool print(Job *job, Error *err) {
-    const Trial *trial = &job->trials[0];
-    const Names *classes = &trial->set.classes;
+    const Evaluation *evaluation = &job->evaluations[0];
+    const Names *classes = &evaluation->set.classes;
     if (job->roc && !save_roc(job, err))
         return false;
-    testset_report(&trial->set, &trial->system);
-    if (trial->set.has_references && !trial->evidence.rocs)
+    testset_report(&evaluation->set, &evaluation->system);
+    if (evaluation->set.has_references && !evaluation->statistics.rocs)
         report("PSDS and false alarms per hour need the clips' durations: give -d");
-    return summary_add_method(&job->summary, &trial->set, &trial->evidence, job->bootstrap, err) &&
+    return summary_add_method(&job->summary, &evaluation->set, &evaluation->statistics,
+                              job->bootstrap, err) &&
            (job->json ? summary_print_json(stdout, &job->summary, classes, err)
                       : summary_print(stdout, &job->summary, classes, job->per_class, err)) &&
            flush_checked(stdout, "stdout", err);
@@ -69,13 +71,13 @@ static int run(Job *job, const Command *command) {
     int status = EXIT_SUCCESS;
     if (!score(job, command, &err) || !print(job, &err))
         status = report_failure(&err);
-    for (size_t i = 0; i < COUNT_OF(job->trials); i++) {
-        status = job->trials[i].system.failed ? EXIT_FAILURE : status;
-        trial_free(&job->trials[i]);
+    for (size_t i = 0; i < COUNT_OF(job->evaluations); i++) {
+        status = job->evaluations[i].system.failed ? EXIT_FAILURE : status;
+        evaluation_free(&job->evaluations[i]);
     }
     summary_free(&job->summary);
-    label_files_free(&job->jury.labels);
-    pool_free(job->jury.pool);
+    label_files_free(&job->options.labels);
+    pool_free(job->options.pool);
     return status;
 }
 
@@ -90,17 +92,17 @@ static void add_custom_psds(Criteria *criteria, PsdsSetting custom, const Comman
 }
 
 int main(int argc, char **argv) {
-    Job job = {.jury = {.criteria = criteria_default(), .threshold = NAN},
+    Job job = {.options = {.criteria = criteria_default(), .threshold = NAN},
                .bootstrap = {.confidence = 0.95},
                .threads = usable_cores()};
-    Criteria *criteria = &job.jury.criteria;
+    Criteria *criteria = &job.options.criteria;
     PsdsSetting custom = PSDS1;
     custom.name = "psds";
     custom.cttc = PSDS2.cttc;
     const Option options[] = {
         LABEL_OPTIONS(&job.paths),
         OPTION_TEXT('w', "weak", "WEAK", &job.paths.weak, "weak labels, to score the clip tags"),
-        OPTION_REAL('t', "threshold", "X", &job.jury.threshold, -MAX_SCORE, MAX_SCORE,
+        OPTION_REAL('t', "threshold", "X", &job.options.threshold, -MAX_SCORE, MAX_SCORE,
                     "for the F1 scores (default: the stream's settings)"),
         OPTION_INT(0, "thresholds", "N", &criteria->thresholds, 0, 1000,
                    "PSDS over N even thresholds (default: 0, all)"),

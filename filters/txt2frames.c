@@ -4,8 +4,8 @@
 #include "audio/presets.h"
 #include "base/options.h"
 #include "modelfile/model.h"
-#include "post/from_text.h"
 #include "stream/writer.h"
+#include "text/from_text.h"
 
 static TextHints hints = {.kind = KIND_ANY};
 static const char *model_name;

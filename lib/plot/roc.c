@@ -27,17 +27,17 @@ static bool add_curve(Panel *panel, const Curve *curve, const char *name, bool s
 }
 
 // Without `classes` it is the second system, of which only the combined curve is drawn.
-static bool add_system(Panel *panel, const Evidence *evidence, int index, const Names *classes,
-                       Error *err) {
-    const PsdsSetting *s = &evidence->criteria.psds[index];
-    int count = evidence->references->class_count;
-    Curve *curves = psd_roc(evidence->references, evidence->rocs + index * count, s, NULL, err);
+static bool add_system(Panel *panel, const ClipStatistics *statistics, int index,
+                       const Names *classes, Error *err) {
+    const PsdsSetting *s = &statistics->criteria.psds[index];
+    int count = statistics->references->class_count;
+    Curve *curves = psd_roc(statistics->references, statistics->rocs + index * count, s, NULL, err);
     bool ok = curves;
     if (ok && classes)
         snprintf(panel->title, sizeof panel->title,
                  "%s = %.4f (DTC %g, GTC %g, alpha_CT %g, alpha_ST %g)", s->name,
                  curve_area(&curves[count], s->max_efpr), s->dtc, s->gtc, s->alpha_ct, s->alpha_st);
-    bool few = evidence->references->classes_in_use <= MAX_CLASS_CURVES;
+    bool few = statistics->references->classes_in_use <= MAX_CLASS_CURVES;
     for (int c = 0; ok && classes && few && c < count; c++)
         ok = add_curve(panel, &curves[c], classes->items[c], false, err);
     ok = ok &&
@@ -46,19 +46,19 @@ static bool add_system(Panel *panel, const Evidence *evidence, int index, const 
     return ok;
 }
 
-bool plot_rocs(FILE *out, const Evidence *evidence, const Names *classes, const Evidence *versus,
-               Error *err) {
+bool plot_rocs(FILE *out, const ClipStatistics *statistics, const Names *classes,
+               const ClipStatistics *versus, Error *err) {
     Panel panels[MAX_PSDS_SETTINGS] = {0};
     LineChart charts[MAX_PSDS_SETTINGS] = {0};
-    int count = evidence->criteria.psds_count;
+    int count = statistics->criteria.psds_count;
     bool ok = true;
     for (int i = 0; ok && i < count; i++) {
-        ok = add_system(&panels[i], evidence, i, classes, err) &&
+        ok = add_system(&panels[i], statistics, i, classes, err) &&
              (!versus || !versus->rocs || add_system(&panels[i], versus, i, NULL, err));
         charts[i] = (LineChart){panels[i].title,
                                 "effective false positives per hour",
                                 "true positive rate",
-                                .x = {0, evidence->criteria.psds[i].max_efpr},
+                                .x = {0, statistics->criteria.psds[i].max_efpr},
                                 .y = {0, 1},
                                 .lines = panels[i].lines,
                                 .line_count = panels[i].count};

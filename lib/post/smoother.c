@@ -16,10 +16,10 @@ typedef struct {
     int before, after; // the median's window around its frame
     int64_t fed;       // the next frame for the median; it starts at -before
     Boxes boxes;
-} Lane;
+} ClassState;
 
 struct Smoother {
-    Lane *lanes;
+    ClassState *states;
     int class_count;
     double period;
     bool needs_tags, has_tags;
@@ -32,16 +32,17 @@ struct Smoother {
 static void start_clip(Smoother *smoother) {
     smoother->taken = 0;
     smoother->has_tags = false;
-    for (Lane *lane = smoother->lanes; lane < smoother->lanes + smoother->class_count; lane++) {
-        lane->track = (Track){.raw = lane->track.raw, .smooth = lane->track.smooth};
-        lane->fed = -lane->before;
-        if (lane->settings.method == SMOOTH_BOXES)
-            lane->boxes = boxes_start(&lane->settings, smoother->period);
+    for (ClassState *state = smoother->states; state < smoother->states + smoother->class_count;
+         state++) {
+        state->track = (Track){.raw = state->track.raw, .smooth = state->track.smooth};
+        state->fed = -state->before;
+        if (state->settings.method == SMOOTH_BOXES)
+            state->boxes = boxes_start(&state->settings, smoother->period);
     }
 }
 
-static bool prepare_lane(Smoother *smoother, Lane *lane, Error *err) {
-    const Smoothing *settings = &lane->settings;
+static bool prepare_class(Smoother *smoother, ClassState *state, Error *err) {
+    const Smoothing *settings = &state->settings;
     smoother->needs_tags |= settings->tag_gate > 0 || settings->method == SMOOTH_WHOLE;
     if (settings->method != SMOOTH_MEDIAN && settings->method != SMOOTH_BOXES)
         return true;
@@ -57,22 +58,22 @@ static bool prepare_lane(Smoother *smoother, Lane *lane, Error *err) {
     }
     if (frames <= 1)
         return true;
-    lane->before = (int)frames / 2;
-    lane->after = ((int)frames - 1) / 2;
-    lane->median = median_create((int)frames, err);
-    return lane->median;
+    state->before = (int)frames / 2;
+    state->after = ((int)frames - 1) / 2;
+    state->median = median_create((int)frames, err);
+    return state->median;
 }
 
 Smoother *smoother_create(const ClassSettings *classes, int class_count, double period,
                           Error *err) {
-    Smoother *smoother = allocate(1, sizeof *smoother + class_count * sizeof(Lane), err);
+    Smoother *smoother = allocate(1, sizeof *smoother + class_count * sizeof(ClassState), err);
     if (!smoother)
         return NULL;
-    *smoother = (Smoother){(Lane *)(smoother + 1), class_count, .period = period};
+    *smoother = (Smoother){(ClassState *)(smoother + 1), class_count, .period = period};
     bool ok = true;
     for (int c = 0; ok && c < class_count; c++) {
-        smoother->lanes[c].settings = classes[c].smoothing;
-        ok = prepare_lane(smoother, &smoother->lanes[c], err);
+        smoother->states[c].settings = classes[c].smoothing;
+        ok = prepare_class(smoother, &smoother->states[c], err);
     }
     if (!ok) {
         smoother_free(smoother);
@@ -86,15 +87,17 @@ void smoother_free(Smoother *smoother) {
     if (!smoother)
         return;
     for (int c = 0; c < smoother->class_count; c++)
-        free(smoother->lanes[c].median);
+        free(smoother->states[c].median);
     free(smoother->memory);
     free(smoother);
 }
 
 double smoother_look_ahead(const Smoother *smoother) {
     int64_t frames = 0;
-    for (const Lane *lane = smoother->lanes; lane < smoother->lanes + smoother->class_count; lane++)
-        frames = MAX(frames, lane->after + lane->boxes.reach + BOX_PIECES_HELD * lane->boxes.piece);
+    for (const ClassState *state = smoother->states;
+         state < smoother->states + smoother->class_count; state++)
+        frames =
+            MAX(frames, state->after + state->boxes.reach + BOX_PIECES_HELD * state->boxes.piece);
     return (double)frames * smoother->period;
 }
 
@@ -106,27 +109,27 @@ static int64_t mirror(int64_t frame, int64_t count) {
     return frame < count ? frame : 2 * count - 1 - frame;
 }
 
-static void advance_median(Lane *lane) {
-    Track *track = &lane->track;
-    if (track->seen < (track->ended ? 1 : lane->before))
+static void advance_median(ClassState *state) {
+    Track *track = &state->track;
+    if (track->seen < (track->ended ? 1 : state->before))
         return;
-    for (int64_t end = track->seen + (track->ended ? lane->after : 0); lane->fed < end;
-         lane->fed++) {
+    for (int64_t end = track->seen + (track->ended ? state->after : 0); state->fed < end;
+         state->fed++) {
         float median =
-            median_push(lane->median, track->raw[mirror(lane->fed, track->seen) - track->base]);
-        if (lane->fed >= lane->after)
+            median_push(state->median, track->raw[mirror(state->fed, track->seen) - track->base]);
+        if (state->fed >= state->after)
             track->smooth[track->done++ - track->base] = median;
     }
 }
 
-static void advance(Lane *lane) {
-    Track *track = &lane->track;
-    if (lane->median) {
-        advance_median(lane);
-    } else if (lane->settings.method == SMOOTH_BOXES) {
-        boxes_advance(&lane->boxes, track);
+static void advance(ClassState *state) {
+    Track *track = &state->track;
+    if (state->median) {
+        advance_median(state);
+    } else if (state->settings.method == SMOOTH_BOXES) {
+        boxes_advance(&state->boxes, track);
     } else {
-        const float *from = lane->settings.method == SMOOTH_WHOLE ? lane->tags : track->raw;
+        const float *from = state->settings.method == SMOOTH_WHOLE ? state->tags : track->raw;
         for (; track->done < track->seen; track->done++)
             track->smooth[track->done - track->base] = from[track->done - track->base];
     }
@@ -134,7 +137,7 @@ static void advance(Lane *lane) {
 
 // Drops the frames that nothing needs any more, and leaves at least half of the memory free.
 static bool make_room(Smoother *smoother, int frame_count, Error *err) {
-    const Track first = smoother->lanes->track;
+    const Track first = smoother->states->track;
     if (first.seen + frame_count - first.base <= smoother->capacity)
         return true;
     int64_t base = MAX(0, smoother->taken - smoother->history), kept = first.seen - base;
@@ -149,11 +152,11 @@ static bool make_room(Smoother *smoother, int frame_count, Error *err) {
                 smoother->memory + row * smoother->capacity + (base - first.base),
                 kept * sizeof *memory);
     for (int c = 0; c < smoother->class_count; c++) {
-        Lane *lane = &smoother->lanes[c];
-        lane->track.base = base;
-        lane->track.raw = memory + 3 * c * capacity;
-        lane->track.smooth = lane->track.raw + capacity;
-        lane->tags = lane->track.smooth + capacity;
+        ClassState *state = &smoother->states[c];
+        state->track.base = base;
+        state->track.raw = memory + 3 * c * capacity;
+        state->track.smooth = state->track.raw + capacity;
+        state->tags = state->track.smooth + capacity;
     }
     if (memory != smoother->memory)
         free(smoother->memory);
@@ -165,7 +168,7 @@ static bool make_room(Smoother *smoother, int frame_count, Error *err) {
 void smoother_set_tags(Smoother *smoother, const float *tags) {
     smoother->has_tags = true;
     for (int c = 0; c < smoother->class_count; c++)
-        smoother->lanes[c].tag = tags[c];
+        smoother->states[c].tag = tags[c];
 }
 
 bool smoother_push(Smoother *smoother, const float *scores, int frame_count, Error *err) {
@@ -176,41 +179,41 @@ bool smoother_push(Smoother *smoother, const float *scores, int frame_count, Err
     if (!make_room(smoother, frame_count, err))
         return false;
     for (int c = 0; c < smoother->class_count; c++) {
-        Lane *lane = &smoother->lanes[c];
-        int64_t at = lane->track.seen - lane->track.base;
+        ClassState *state = &smoother->states[c];
+        int64_t at = state->track.seen - state->track.base;
         for (int f = 0; f < frame_count; f++) {
-            lane->track.raw[at + f] = scores[(size_t)f * smoother->class_count + c];
-            lane->tags[at + f] = lane->tag;
+            state->track.raw[at + f] = scores[(size_t)f * smoother->class_count + c];
+            state->tags[at + f] = state->tag;
         }
-        lane->track.seen += frame_count;
-        advance(lane);
+        state->track.seen += frame_count;
+        advance(state);
     }
     return true;
 }
 
 void smoother_end_clip(Smoother *smoother) {
-    for (int c = 0; c < smoother->class_count && smoother->lanes->track.seen; c++) {
-        smoother->lanes[c].track.ended = true;
-        advance(&smoother->lanes[c]);
+    for (int c = 0; c < smoother->class_count && smoother->states->track.seen; c++) {
+        smoother->states[c].track.ended = true;
+        advance(&smoother->states[c]);
     }
-    if (smoother->taken == smoother->lanes->track.seen)
+    if (smoother->taken == smoother->states->track.seen)
         start_clip(smoother);
 }
 
 int smoother_take(Smoother *smoother, float *scores, int max_frames) {
     int count = max_frames;
     for (int c = 0; c < smoother->class_count; c++)
-        count = (int)MIN(count, smoother->lanes[c].track.done - smoother->taken);
+        count = (int)MIN(count, smoother->states[c].track.done - smoother->taken);
     for (int c = 0; c < smoother->class_count; c++) {
-        const Lane *lane = &smoother->lanes[c];
-        int64_t at = smoother->taken - lane->track.base;
-        float gate = lane->settings.tag_gate > 0 ? (float)lane->settings.tag_gate : -INFINITY;
+        const ClassState *state = &smoother->states[c];
+        int64_t at = smoother->taken - state->track.base;
+        float gate = state->settings.tag_gate > 0 ? (float)state->settings.tag_gate : -INFINITY;
         for (int f = 0; f < count; f++)
             scores[(size_t)f * smoother->class_count + c] =
-                lane->tags[at + f] >= gate ? lane->track.smooth[at + f] : 0;
+                state->tags[at + f] >= gate ? state->track.smooth[at + f] : 0;
     }
     smoother->taken += count;
-    if (smoother->lanes->track.ended && smoother->taken == smoother->lanes->track.seen)
+    if (smoother->states->track.ended && smoother->taken == smoother->states->track.seen)
         start_clip(smoother);
     return count;
 }

@@ -12,7 +12,7 @@ typedef struct {
 } Headline;
 
 typedef struct {
-    const Contestant *first, *second;
+    const ScoredSystem *first, *second;
     Bootstrap bootstrap;
     int *first_clip; // per clip of the second system
     Headline *headlines;
@@ -40,8 +40,8 @@ static bool resample(void *context, int round, Error *err) {
     for (int i = 0; r->second && i < clips; i++)
         weights[clips + i] = weights[r->first_clip[i]];
     Summary first = {0}, second = {0};
-    bool ok = summarise(r->first->evidence, weights, &first, err) &&
-              (!r->second || summarise(r->second->evidence, weights + clips, &second, err));
+    bool ok = summarise(r->first->statistics, weights, &first, err) &&
+              (!r->second || summarise(r->second->statistics, weights + clips, &second, err));
     for (int i = 0; ok && i < r->headline_count; i++) {
         Headline at = r->headlines[i];
         double value = draws_of(r, i, false)[round] = first.items[at.first].value;
@@ -141,15 +141,15 @@ static bool add_intervals(const Resampling *r, int headline, Figure figure, cons
     return true;
 }
 
-bool bootstrap_summarise(const Contestant *first, const Contestant *second, Bootstrap bootstrap,
+bool bootstrap_summarise(const ScoredSystem *first, const ScoredSystem *second, Bootstrap bootstrap,
                          Pool *pool, Summary *summary, Error *err) {
     if (first->set->clips.count < 2)
         return FAIL(err, "intervals need at least two clips to resample");
     Resampling r = {first, second, .bootstrap = bootstrap};
     Summary whole = {0}, other = {0};
     bool ok =
-        summarise(first->evidence, NULL, &whole, err) &&
-        (!second || (pair_clips(&r, err) && summarise(second->evidence, NULL, &other, err))) &&
+        summarise(first->statistics, NULL, &whole, err) &&
+        (!second || (pair_clips(&r, err) && summarise(second->statistics, NULL, &other, err))) &&
         find_headlines(&r, &whole, &other, err) &&
         run_jobs_shown(pool, bootstrap.resamples, resample, &r, "resamples", err);
     for (size_t i = 0, headline = 0; ok && i < whole.count; i++)

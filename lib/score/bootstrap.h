@@ -10,14 +10,14 @@ typedef struct {
     long long seed;
 } Bootstrap;
 
-// Its evidence was gathered with `for_resampling`.
+// Its statistics were gathered with `for_resampling`.
 typedef struct {
     const TestSet *set;
-    const Evidence *evidence;
-} Contestant;
+    const ClipStatistics *statistics;
+} ScoredSystem;
 
 // Summarises `first`, with NAME_low and NAME_high after each headline figure. A `second` system,
 // which may be NULL, sees the same resamples, and adds NAME_versus, NAME_difference (first less
 // second) with its interval, and NAME_p.
-bool bootstrap_summarise(const Contestant *first, const Contestant *second, Bootstrap bootstrap,
+bool bootstrap_summarise(const ScoredSystem *first, const ScoredSystem *second, Bootstrap bootstrap,
                          Pool *pool, Summary *summary, Error *err);

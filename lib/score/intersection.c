@@ -50,60 +50,61 @@ typedef struct {
     const PsdsSetting *setting;
     EventTrack relevant; // of the clip at hand, cut so that they do not overlap
     double cross_trigger_cost;
-} Judge;
+} Matcher;
 
-static bool judge_clip(Judge *j, int clip, Tally *tally, Error *err) {
-    Spans truth = track_spans(&j->references->lasting.tracks[j->label], clip);
-    Spans detections = track_spans(j->detections, clip);
-    double duration = j->references->durations[clip], reach = 0;
+static bool match_clip(Matcher *m, int clip, Tally *tally, Error *err) {
+    Spans truth = track_spans(&m->references->lasting.tracks[m->label], clip);
+    Spans detections = track_spans(m->detections, clip);
+    double duration = m->references->durations[clip], reach = 0;
     *tally = (Tally){clip, .references = truth.count};
-    j->cross_trigger_cost = 0;
-    track_clear(&j->relevant);
+    m->cross_trigger_cost = 0;
+    track_clear(&m->relevant);
     for (int i = 0; i < detections.count; i++) {
         Span span = detections.items[i];
         if (span.offset == span.onset)
             continue;
-        if (!is_covered(span, truth, j->setting->dtc)) {
+        if (!is_covered(span, truth, m->setting->dtc)) {
             tally->false_alarms += span.onset < duration || duration == 0;
-            if (j->setting->alpha_ct > 0)
-                j->cross_trigger_cost +=
-                    cross_triggers(j->references, j->label, clip, span, j->setting);
+            if (m->setting->alpha_ct > 0)
+                m->cross_trigger_cost +=
+                    cross_triggers(m->references, m->label, clip, span, m->setting);
         } else if (span.offset > reach) {
-            if (!track_add(&j->relevant, 0, (Span){MAX(span.onset, reach), span.offset}, err))
+            if (!track_add(&m->relevant, 0, (Span){MAX(span.onset, reach), span.offset}, err))
                 return false;
             reach = span.offset;
         }
     }
-    for (int i = 0; j->relevant.count && i < truth.count; i++)
-        tally->hits += is_covered(truth.items[i], track_spans(&j->relevant, 0), j->setting->gtc);
+    for (int i = 0; m->relevant.count && i < truth.count; i++)
+        tally->hits += is_covered(truth.items[i], track_spans(&m->relevant, 0), m->setting->gtc);
     return true;
 }
 
 bool intersection_tally(const References *references, int label, const EventTrack *detections,
                         double share, Tallies *tallies, Error *err) {
-    Judge judge = {references, label, detections, .setting = &(PsdsSetting){.dtc = share, share}};
+    Matcher matcher = {references, label, detections,
+                       .setting = &(PsdsSetting){.dtc = share, share}};
     Tally tally;
     bool ok = true;
     for (int clip = 0; ok && clip < references->clip_count; clip++)
-        ok = judge_clip(&judge, clip, &tally, err) && tallies_add(tallies, tally, err);
-    track_free(&judge.relevant);
+        ok = match_clip(&matcher, clip, &tally, err) && tallies_add(tallies, tally, err);
+    track_free(&matcher.relevant);
     return ok;
 }
 
 bool roc_add_point(Roc *roc, const References *references, int label, const EventTrack *detections,
                    const PsdsSetting *setting, Error *err) {
-    Judge judge = {references, label, detections, .setting = setting};
+    Matcher matcher = {references, label, detections, .setting = setting};
     Tally tally;
     bool ok = RESERVE(roc->items, roc->capacity, roc->count + detections->clip_count, err);
     for (int clip = 0; ok && clip < detections->clip_count; clip++) {
-        if (!track_spans(detections, clip).count || !(ok = judge_clip(&judge, clip, &tally, err)))
+        if (!track_spans(detections, clip).count || !(ok = match_clip(&matcher, clip, &tally, err)))
             continue;
         double cost = tally.false_alarms * false_positive_cost(references);
         roc->items[roc->count++] =
-            (Change){cost + judge.cross_trigger_cost, clip, tally.hits, POINT_OPEN};
+            (Change){cost + matcher.cross_trigger_cost, clip, tally.hits, POINT_OPEN};
     }
     if (roc->count)
         roc->items[roc->count - 1].point = POINT_CLOSED;
-    track_free(&judge.relevant);
+    track_free(&matcher.relevant);
     return ok;
 }

@@ -35,14 +35,15 @@ static bool add_setting(Summary *summary, const PsdsSetting *s, Error *err) {
     return add_facts(summary, s->name, facts, COUNT_OF(facts), err);
 }
 
-bool summary_add_method(Summary *summary, const TestSet *set, const Evidence *evidence,
+bool summary_add_method(Summary *summary, const TestSet *set, const ClipStatistics *statistics,
                         Bootstrap bootstrap, Error *err) {
-    const Criteria *c = &evidence->criteria;
-    bool events = evidence->tallies[MEASURE_COLLAR], swept = evidence->rocs && !set->point_count;
+    const Criteria *c = &statistics->criteria;
+    bool events = statistics->tallies[MEASURE_COLLAR],
+         swept = statistics->rocs && !set->point_count;
     const Fact facts[] = {
         {"clips", set->clips.count, .is_count = true, .applies = true},
         {"missing_clips", set->missing, .is_count = true, .applies = set->missing},
-        {"tagged_clips", evidence->tagged_clips, .is_count = true, .applies = evidence->tags},
+        {"tagged_clips", statistics->tagged_clips, .is_count = true, .applies = statistics->tags},
         {"hours", set->references.seconds / 3600, .applies = set->references.seconds > 0},
         {"classes", set->references.classes_in_use, .is_count = true,
          .applies = set->has_references},
@@ -53,12 +54,12 @@ bool summary_add_method(Summary *summary, const TestSet *set, const Evidence *ev
         {"collar_share", c->collar.share, .applies = events},
         {"segment_seconds", c->segment_seconds, .applies = events},
         {"intersection_share", c->intersection_share, .applies = events},
-        {"tag_threshold", c->tag_threshold, .applies = evidence->tags},
+        {"tag_threshold", c->tag_threshold, .applies = statistics->tags},
         {"resamples", bootstrap.resamples, .is_count = true, .applies = bootstrap.resamples},
         {"confidence", bootstrap.confidence, .applies = bootstrap.resamples},
     };
     bool ok = add_facts(summary, "", facts, COUNT_OF(facts), err);
-    for (int i = 0; ok && evidence->rocs && i < c->psds_count; i++)
+    for (int i = 0; ok && statistics->rocs && i < c->psds_count; i++)
         ok = add_setting(summary, &c->psds[i], err);
     return ok;
 }

@@ -6,7 +6,7 @@
 #include "score/bootstrap.h"
 
 // Adds how many clips and hours were scored, and with what parameters.
-bool summary_add_method(Summary *summary, const TestSet *set, const Evidence *evidence,
+bool summary_add_method(Summary *summary, const TestSet *set, const ClipStatistics *statistics,
                         Bootstrap bootstrap, Error *err);
 
 // "NAME<TAB>VALUE" lines, then with `per_class` "NAME/CLASS<TAB>VALUE" lines.

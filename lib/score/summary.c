@@ -33,7 +33,7 @@ void summary_free(Summary *summary) {
 }
 
 typedef struct {
-    const Evidence *evidence;
+    const ClipStatistics *statistics;
     Weights weights;
     int classes;
     double *values; // per class, then over all
@@ -62,9 +62,10 @@ static bool add_with_mean(const Summing *s, Figure figure, Error *err) {
 }
 
 static bool add_psds(const Summing *s, int index, Error *err) {
-    const Evidence *e = s->evidence;
-    const PsdsSetting *setting = &e->criteria.psds[index];
-    Curve *curves = psd_roc(e->references, e->rocs + index * s->classes, setting, s->weights, err);
+    const ClipStatistics *stats = s->statistics;
+    const PsdsSetting *setting = &stats->criteria.psds[index];
+    Curve *curves =
+        psd_roc(stats->references, stats->rocs + index * s->classes, setting, s->weights, err);
     if (!curves)
         return false;
     for (int c = 0; c <= s->classes; c++)
@@ -110,7 +111,7 @@ static void sum_counts(const Summing *s, int measure) {
     Counts *all = &s->counts[s->classes];
     *all = (Counts){0};
     for (int c = 0; c < s->classes; c++) {
-        s->counts[c] = tallies_sum(&s->evidence->tallies[measure][c], s->weights);
+        s->counts[c] = tallies_sum(&s->statistics->tallies[measure][c], s->weights);
         all->hits += s->counts[c].hits;
         all->false_alarms += s->counts[c].false_alarms;
         all->references += s->counts[c].references;
@@ -122,9 +123,9 @@ static bool add_measure(const Summing *s, int measure, Error *err) {
     Counts all = s->counts[s->classes];
     double substitutions = 0;
     if (measure == MEASURE_COLLAR)
-        substitutions = tallies_sum(&s->evidence->collar_substitutions, s->weights).hits;
+        substitutions = tallies_sum(&s->statistics->collar_substitutions, s->weights).hits;
     if (measure == MEASURE_SEGMENT)
-        substitutions = tallies_sum(&s->evidence->segment_pairings, s->weights).hits - all.hits;
+        substitutions = tallies_sum(&s->statistics->segment_pairings, s->weights).hits - all.hits;
     for (int rate = 0; rate <= MEASURES[measure].last_rate; rate++) {
         Figure figure = named(MEASURES[measure].name, RATE_NAMES[rate], rate == F1);
         figure.value = rate_of(all, substitutions, rate);
@@ -138,7 +139,7 @@ static bool add_measure(const Summing *s, int measure, Error *err) {
 }
 
 static bool add_false_alarms(const Summing *s, Error *err) {
-    const References *references = s->evidence->references;
+    const References *references = s->statistics->references;
     double hours = 0;
     for (int clip = 0; clip < references->clip_count; clip++)
         hours += weight_of(s->weights, clip) * references->durations[clip] / 3600;
@@ -176,26 +177,27 @@ static double average_precision(const RankedTag *ranking, int count, Weights wei
 }
 
 static bool add_tags(const Summing *s, Error *err) {
-    int count = s->evidence->tagged_clips;
+    int count = s->statistics->tagged_clips;
     if (!add_measure(s, MEASURE_TAG, err))
         return false;
     for (int c = 0; c < s->classes; c++)
-        s->values[c] = average_precision(s->evidence->tags + (size_t)c * count, count, s->weights);
+        s->values[c] =
+            average_precision(s->statistics->tags + (size_t)c * count, count, s->weights);
     return add_with_mean(s, named("tag_average_precision", "", true), err);
 }
 
-bool summarise(const Evidence *evidence, Weights weights, Summary *summary, Error *err) {
-    Summing s = {evidence, weights, evidence->references->class_count, .summary = summary};
+bool summarise(const ClipStatistics *statistics, Weights weights, Summary *summary, Error *err) {
+    Summing s = {statistics, weights, statistics->references->class_count, .summary = summary};
     bool ok = (s.values = allocate(s.classes + 1, sizeof *s.values, err)) &&
               (s.counts = allocate(s.classes + 1, sizeof *s.counts, err));
-    for (int i = 0; ok && evidence->rocs && i < evidence->criteria.psds_count; i++)
+    for (int i = 0; ok && statistics->rocs && i < statistics->criteria.psds_count; i++)
         ok = add_psds(&s, i, err);
-    if (evidence->tallies[MEASURE_COLLAR]) {
+    if (statistics->tallies[MEASURE_COLLAR]) {
         for (int measure = 0; ok && measure < MEASURE_TAG; measure++)
             ok = add_measure(&s, measure, err);
         ok = ok && add_false_alarms(&s, err) && add_event_counts(&s, err);
     }
-    ok = ok && (!evidence->tags || add_tags(&s, err));
+    ok = ok && (!statistics->tags || add_tags(&s, err));
     free(s.values);
     free(s.counts);
     return ok;

@@ -1,7 +1,7 @@
-// The named figures that follow from evidence; see psds-score(1).
+// The named figures that follow from statistics; see psds-score(1).
 #pragma once
 
-#include "score/evidence.h"
+#include "score/statistics.h"
 
 enum { ALL_CLASSES = -1 };
 
@@ -20,7 +20,7 @@ typedef struct {
 } Summary;
 
 // Adds the figures; which ones, and their order, do not depend on the weights.
-bool summarise(const Evidence *evidence, Weights weights, Summary *summary, Error *err);
+bool summarise(const ClipStatistics *statistics, Weights weights, Summary *summary, Error *err);
 // Adds `figure`, with `suffix` after its name.
 bool summary_add(Summary *summary, Figure figure, const char *suffix, Error *err);
 // The figure over all classes, such as "psds1", "intersection_f1" or "tag_f1"; NAN if absent.

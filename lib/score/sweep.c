@@ -1,6 +1,6 @@
 // As the threshold falls, detections appear, grow and join: they form a tree with at most one node
-// per frame. One pass with a stack visits each node once, and judges it in constant time from
-// running sums of the references' seconds. What it adds to its children's verdict is a Move.
+// per frame. One pass with a stack visits each node once, and scores it in constant time from
+// running sums of the references' seconds. What it adds to its children's counts is a Move.
 #include "score/sweep.h"
 
 #include <math.h>
@@ -25,12 +25,12 @@ typedef struct {
 typedef struct {
     double cost;
     int hits; // references that lie wholly inside relevant detections
-} Verdict;
+} DetectionCounts;
 
 typedef struct {
     double score; // the lowest in the detection
     Position start;
-    Verdict children;
+    DetectionCounts children;
 } Node;
 
 typedef struct {
@@ -77,7 +77,7 @@ static void add_move(Sweep *s, double score, int target, double amount) {
     s->moves.count += amount != 0;
 }
 
-// A reference that the detection covers in part is judged later, together with its other parts.
+// A reference that the detection covers in part is counted later, together with its other parts.
 static void add_part(Sweep *s, const Node *node, double parent_score, int reference, Span span) {
     Span whole = s->cursors[0].spans.items[reference];
     double seconds = MIN(span.offset, whole.offset) - MAX(span.onset, whole.onset);
@@ -88,28 +88,28 @@ static void add_part(Sweep *s, const Node *node, double parent_score, int refere
 
 enum { MAX_MOVES_PER_NODE = 6 };
 
-static Verdict judge(Sweep *s, int depth, Position end, double parent_score) {
+static DetectionCounts count_node(Sweep *s, int depth, Position end, double parent_score) {
     const Node *node = &s->stack[depth];
     const double *before = s->covered + (size_t)(depth + 1) * s->cursor_count;
     Position start = node->start;
     double length = end.time - start.time;
-    Verdict verdict = {0};
+    DetectionCounts counts = {0};
     if (overlap_reaches(s->covered[0] - before[0], s->setting->dtc, length)) {
-        verdict.hits = MAX(0, end.next - start.next - start.inside);
+        counts.hits = MAX(0, end.next - start.next - start.inside);
         if (start.inside)
             add_part(s, node, parent_score, start.next, (Span){start.time, end.time});
         if (end.inside && !(start.inside && start.next == end.next))
             add_part(s, node, parent_score, end.next, (Span){start.time, end.time});
     } else if (length > 0) {
-        verdict.cost = s->false_positive_cost;
+        counts.cost = s->false_positive_cost;
         for (int i = 1; i < s->cursor_count; i++)
             if (overlap_reaches(s->covered[i] - before[i], s->setting->cttc, length))
-                verdict.cost += s->cursors[i].cost;
+                counts.cost += s->cursors[i].cost;
     }
-    add_move(s, node->score, MOVE_COST, verdict.cost - node->children.cost);
-    if (verdict.hits != node->children.hits)
-        add_move(s, node->score, MOVE_HITS, verdict.hits - node->children.hits);
-    return verdict;
+    add_move(s, node->score, MOVE_COST, counts.cost - node->children.cost);
+    if (counts.hits != node->children.hits)
+        add_move(s, node->score, MOVE_HITS, counts.hits - node->children.hits);
+    return counts;
 }
 
 // Ends the detections whose scores are all above `score`. The stack's scores rise to its top, and
@@ -119,13 +119,13 @@ static bool close_nodes(Sweep *s, int *depth, double score, Position end, Error 
         if (!RESERVE(s->moves.items, s->moves.capacity, s->moves.count + MAX_MOVES_PER_NODE, err))
             return false;
         Node *node = &s->stack[*depth], *below = node - 1;
-        Verdict verdict = judge(s, *depth, end, MAX(score, below->score));
+        DetectionCounts counts = count_node(s, *depth, end, MAX(score, below->score));
         if (below->score < score) { // its parent starts where it did
             node->score = score;
-            node->children = verdict;
+            node->children = counts;
         } else {
-            below->children.cost += verdict.cost;
-            below->children.hits += verdict.hits;
+            below->children.cost += counts.cost;
+            below->children.hits += counts.hits;
             --*depth;
         }
     }

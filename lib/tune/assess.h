@@ -1,32 +1,6 @@
-// Scoring from end to end. It joins lib/score to the event decisions of lib/post.
-//
-// To score posteriors in memory: fill a Posteriors, make References, start an
-// (Evidence){&references, criteria_default()}, call assess_posteriors and then summarise, and read
-// figures such as "psds1", "intersection_f1" or "tag_f1" with summary_value.
+// The former names, until lib/train uses the present ones.
 #pragma once
-
-#include "score/summary.h"
-#include "score/testset.h"
-
-// Adds PSDS (unless criteria.psds_count is 0) and the F1 scores if the references have events, and
-// the tag scores if `weak` is not NULL. Events follow the header's decisions, else threshold 0.5.
-bool assess_posteriors(Evidence *evidence, const Posteriors *posteriors, const ClipLabels *weak,
-                       Pool *pool, Error *err);
-
-// A system read from files, and scored.
-typedef struct {
-    System system;
-    TestSet set;
-    Evidence evidence;
-} Trial;
-
-typedef struct {
-    LabelFiles labels;
-    Criteria criteria;
-    double threshold; // in place of the header's decisions, unless NAN
-    Pool *pool;
-} Jury;
-
-// `paths` are as for system_read. Free the trial even after a failure.
-bool trial_run(Trial *trial, const Jury *jury, char *const *paths, int path_count, Error *err);
-void trial_free(Trial *trial);
+#include "evaluate/evaluation.h"
+#define Evidence ClipStatistics
+#define evidence_free statistics_free
+#define assess_posteriors evaluate_posteriors

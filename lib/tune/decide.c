@@ -9,11 +9,11 @@ double scan_threshold(int index) {
     return index < SCAN_THRESHOLDS - 1 ? grid_threshold(index, SCAN_THRESHOLDS - 1) : 0.5;
 }
 
-bool choose_threshold(Slice *slice, int metric, double curve[SCAN_THRESHOLDS], Choice *choice,
-                      Error *err) {
+bool choose_threshold(ClassSubset *subset, int metric, double curve[SCAN_THRESHOLDS],
+                      Choice *choice, Error *err) {
     for (int i = SCAN_THRESHOLDS - 1; i >= 0; i--) {
         Decision decision = {.threshold = scan_threshold(i), .release = scan_threshold(i)};
-        if (!objective_f1(slice, metric, decision, &curve[i], err))
+        if (!objective_f1(subset, metric, decision, &curve[i], err))
             return false;
         bool nearer = fabs(decision.threshold - 0.5) < fabs(choice->decision.threshold - 0.5);
         if (i == SCAN_THRESHOLDS - 1 || curve[i] > choice->f1 || (curve[i] == choice->f1 && nearer))
@@ -42,12 +42,12 @@ static Decision with_value(Decision decision, int setting, int index) {
     return decision;
 }
 
-static bool try_setting(Slice *slice, int metric, int setting, Choice *choice, Error *err) {
+static bool try_setting(ClassSubset *subset, int metric, int setting, Choice *choice, Error *err) {
     for (int i = 0; i < value_count(setting); i++) {
         Choice other = {.decision = with_value(choice->decision, setting, i)};
         if (other.decision.release > other.decision.threshold)
             continue;
-        if (!objective_f1(slice, metric, other.decision, &other.f1, err))
+        if (!objective_f1(subset, metric, other.decision, &other.f1, err))
             return false;
         if (other.f1 > choice->f1)
             *choice = other;
@@ -55,11 +55,11 @@ static bool try_setting(Slice *slice, int metric, int setting, Choice *choice, E
     return true;
 }
 
-static bool climb(Slice *slice, int metric, int first_setting, Choice *choice, Error *err) {
+static bool climb(ClassSubset *subset, int metric, int first_setting, Choice *choice, Error *err) {
     for (int turn = 0, idle = 0; turn < MAX_ROUNDS * SETTING_COUNT && idle < SETTING_COUNT;
          turn++) {
         double before = choice->f1;
-        if (!try_setting(slice, metric, (first_setting + turn) % SETTING_COUNT, choice, err))
+        if (!try_setting(subset, metric, (first_setting + turn) % SETTING_COUNT, choice, err))
             return false;
         idle = choice->f1 > before ? 1 : idle + 1;
     }
@@ -67,10 +67,10 @@ static bool climb(Slice *slice, int metric, int first_setting, Choice *choice, E
 }
 
 // Changing one setting at a time finds different optima in different orders, so two are tried.
-bool refine_choice(Slice *slice, int metric, Choice *choice, Error *err) {
+bool refine_choice(ClassSubset *subset, int metric, Choice *choice, Error *err) {
     Choice levels_first = *choice;
-    if (!climb(slice, metric, MERGE_GAP, choice, err) ||
-        !climb(slice, metric, RELEASE, &levels_first, err))
+    if (!climb(subset, metric, MERGE_GAP, choice, err) ||
+        !climb(subset, metric, RELEASE, &levels_first, err))
         return false;
     if (levels_first.f1 > choice->f1)
         *choice = levels_first;

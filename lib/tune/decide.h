@@ -13,8 +13,8 @@ typedef struct {
 } Choice;
 
 // Tries each threshold alone, and keeps its F1 in `curve`. Ties go to the one nearest 0.5.
-bool choose_threshold(Slice *slice, int metric, double curve[SCAN_THRESHOLDS], Choice *choice,
-                      Error *err);
+bool choose_threshold(ClassSubset *subset, int metric, double curve[SCAN_THRESHOLDS],
+                      Choice *choice, Error *err);
 // Improves the choice by changing the threshold, the release, the merge gap and the minimum
 // duration in turn, until none of them helps.
-bool refine_choice(Slice *slice, int metric, Choice *choice, Error *err);
+bool refine_choice(ClassSubset *subset, int metric, Choice *choice, Error *err);

@@ -1,7 +1,7 @@
 // The figure that tuning maximises, for some of the classes.
 #pragma once
 
-#include "score/evidence.h"
+#include "score/statistics.h"
 
 #define F1_CHOICES "collar_f1|segment_f1|intersection_f1"
 #define METRIC_CHOICES F1_CHOICES "|psds1|psds2"
@@ -13,10 +13,10 @@ typedef struct {
     const Criteria *criteria;
     int first;
     Posteriors scores;
-} Slice;
+} ClassSubset;
 
 // Both give NAN if none of the classes has references.
-// The macro F1 with one decision for all of the slice's classes, which it puts in their header.
-bool objective_f1(Slice *slice, int metric, Decision decision, double *value, Error *err);
+// The macro F1 with one decision for all of the subset's classes, which it puts in their header.
+bool objective_f1(ClassSubset *subset, int metric, Decision decision, double *value, Error *err);
 // Over all thresholds.
-bool objective_psds(const Slice *slice, int metric, double *value, Error *err);
+bool objective_psds(const ClassSubset *subset, int metric, double *value, Error *err);

@@ -5,9 +5,9 @@
 #include "base/jobs.h"
 #include "base/memory.h"
 #include "base/parse.h"
+#include "evaluate/replay.h"
 #include "labels/fields.h"
 #include "tune/decide.h"
-#include "tune/replay.h"
 
 enum { MAX_CANDIDATES = 18 };
 
@@ -58,13 +58,14 @@ typedef struct {
     ClassSettings *settings;
 } Search;
 
-static bool make_slice(const Search *s, int group, int candidate, Slice *slice, Error *err) {
-    *slice = (Slice){s->references, &s->tuning->criteria, .first = group * s->group_size};
+static bool make_subset(const Search *s, int group, int candidate, ClassSubset *subset,
+                        Error *err) {
+    *subset = (ClassSubset){s->references, &s->tuning->criteria, .first = group * s->group_size};
     ClassSettings *settings = allocate(s->group_size, sizeof *settings, err);
     for (int c = 0; settings && c < s->group_size; c++)
         settings[c].smoothing = s->candidates.items[candidate];
-    bool ok = settings && replay_smoothing(s->posteriors, slice->first, s->group_size, settings,
-                                           &slice->scores, err);
+    bool ok = settings && replay_smoothing(s->posteriors, subset->first, s->group_size, settings,
+                                           &subset->scores, err);
     free(settings);
     return ok;
 }
@@ -73,17 +74,18 @@ static bool try_candidate(void *context, int index, Error *err) {
     const Search *s = context;
     const Tuning *t = s->tuning;
     Outcome *outcome = &s->outcomes[index];
-    Slice slice;
-    bool ok = make_slice(s, index / s->candidates.count, index % s->candidates.count, &slice, err);
+    ClassSubset subset;
+    bool ok =
+        make_subset(s, index / s->candidates.count, index % s->candidates.count, &subset, err);
     if (t->metric >= METRIC_PSDS1) {
-        ok = ok && objective_psds(&slice, t->metric, &outcome->value, err) &&
-             (!t->scan ||
-              choose_threshold(&slice, t->threshold_metric, outcome->curve, &outcome->choice, err));
+        ok = ok && objective_psds(&subset, t->metric, &outcome->value, err) &&
+             (!t->scan || choose_threshold(&subset, t->threshold_metric, outcome->curve,
+                                           &outcome->choice, err));
     } else {
-        ok = ok && choose_threshold(&slice, t->metric, outcome->curve, &outcome->choice, err);
+        ok = ok && choose_threshold(&subset, t->metric, outcome->curve, &outcome->choice, err);
         outcome->value = outcome->choice.f1;
     }
-    posteriors_free(&slice.scores);
+    posteriors_free(&subset.scores);
     return ok;
 }
 
@@ -93,15 +95,15 @@ static bool settle_group(void *context, int group, Error *err) {
     int best = s->candidates.usual, metric = s->tuning->threshold_metric;
     for (int i = 0; i < s->candidates.count; i++)
         best = outcomes[i].value > outcomes[best].value ? i : best;
-    Slice slice;
+    ClassSubset subset;
     Outcome chosen = {0};
-    bool ok = make_slice(s, group, best, &slice, err) &&
-              choose_threshold(&slice, metric, chosen.curve, &chosen.choice, err) &&
-              (!s->tuning->refine || refine_choice(&slice, metric, &chosen.choice, err));
+    bool ok = make_subset(s, group, best, &subset, err) &&
+              choose_threshold(&subset, metric, chosen.curve, &chosen.choice, err) &&
+              (!s->tuning->refine || refine_choice(&subset, metric, &chosen.choice, err));
     for (int c = 0; c < s->group_size; c++)
-        s->settings[slice.first + c] =
+        s->settings[subset.first + c] =
             (ClassSettings){s->candidates.items[best], chosen.choice.decision};
-    posteriors_free(&slice.scores);
+    posteriors_free(&subset.scores);
     return ok;
 }
 

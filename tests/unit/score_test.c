@@ -59,16 +59,16 @@ static Case make_case(int seed, Weights copies) {
 
 static double psds_of(Case c, Criteria criteria, Weights weights) {
     References references;
-    Evidence evidence = {.references = &references, criteria};
+    ClipStatistics statistics = {.references = &references, criteria};
     Summary summary = {0};
     assert_ok(references_create(&references, c.events, c.event_count, c.durations,
                                 c.posteriors.names.count, CLASSES, &err) &&
-                  evidence_add_scores(&evidence, &c.posteriors, NULL, &err) &&
-                  summarise(&evidence, weights, &summary, &err),
+                  statistics_add_scores(&statistics, &c.posteriors, NULL, &err) &&
+                  summarise(&statistics, weights, &summary, &err),
               err);
     double value = summary_value(&summary, "psds");
     summary_free(&summary);
-    evidence_free(&evidence);
+    statistics_free(&statistics);
     references_free(&references);
     posteriors_free(&c.posteriors);
     return value;

@@ -7,8 +7,8 @@
 #include "base/utf8.h"
 #include "post/class_option.h"
 #include "post/numbers.h"
-#include "post/period.h"
 #include "stream/json.h"
+#include "text/period.h"
 
 static Error err;
 

@@ -1,9 +1,9 @@
-#include "post/from_text.h"
+#include "text/from_text.h"
 
 #include "base/memory.h"
-#include "post/assembler.h"
-#include "post/meta.h"
-#include "post/period.h"
+#include "text/assembler.h"
+#include "text/meta.h"
+#include "text/period.h"
 
 // Rows wait for the frame period to be found, up to these counts.
 enum { MAX_EARLY_ROWS = 1 << 16, MAX_EARLY_VALUES = 1 << 20 };

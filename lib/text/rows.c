@@ -1,4 +1,4 @@
-#include "post/rows.h"
+#include "text/rows.h"
 
 #include <float.h>
 #include <string.h>

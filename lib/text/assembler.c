@@ -1,4 +1,4 @@
-#include "post/assembler.h"
+#include "text/assembler.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "post/meta.h"
+#include "text/meta.h"
 
 #include <limits.h>
 

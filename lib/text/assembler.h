@@ -1,8 +1,8 @@
 // Builds a valid stream from rows and from the records of "#" lines, whichever of them there are.
 #pragma once
 
-#include "post/rows.h"
 #include "stream/writer.h"
+#include "text/rows.h"
 
 // Zero-initialise it.
 typedef struct {

@@ -1,5 +1,5 @@
 // All that is known of one system's results, clip by clip. score/summary.h turns it into figures;
-// tune/assess.h fills it from posteriors in one call.
+// evaluate/evaluation.h fills it from posteriors in one call.
 #pragma once
 
 #include "base/pool.h"
@@ -58,17 +58,19 @@ typedef struct {
     Tallies collar_substitutions, segment_pairings;
     RankedTag *tags; // [classes][tagged_clips], by falling score
     int tagged_clips;
-} Evidence;
+} ClipStatistics;
 
-// Start from (Evidence){references, criteria}, and add each part at most once. Clips and classes
-// are numbered as in the references. `pool` may be NULL.
+// Start from (ClipStatistics){references, criteria}, and add each part at most once. Clips and
+// classes are numbered as in the references. `pool` may be NULL.
 
 // For PSDS, either of:
-bool evidence_add_scores(Evidence *evidence, const Posteriors *posteriors, Pool *pool, Error *err);
-bool evidence_add_points(Evidence *evidence, const EventSet *points, int count, Pool *pool,
-                         Error *err);
+bool statistics_add_scores(ClipStatistics *statistics, const Posteriors *posteriors, Pool *pool,
+                           Error *err);
+bool statistics_add_points(ClipStatistics *statistics, const EventSet *points, int count,
+                           Pool *pool, Error *err);
 // For the F1 scores and error rates.
-bool evidence_add_detections(Evidence *evidence, const EventSet *detections, Error *err);
+bool statistics_add_detections(ClipStatistics *statistics, const EventSet *detections, Error *err);
 // `scores` is [clips][classes]. Only the clips that `weak` names count.
-bool evidence_add_tags(Evidence *evidence, const float *scores, const ClipLabels *weak, Error *err);
-void evidence_free(Evidence *evidence);
+bool statistics_add_tags(ClipStatistics *statistics, const float *scores, const ClipLabels *weak,
+                         Error *err);
+void statistics_free(ClipStatistics *statistics);

@@ -1,4 +1,4 @@
-#include "tune/replay.h"
+#include "evaluate/replay.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,12 +1,12 @@
-#include "post/to_text.h"
+#include "text/to_text.h"
 
 #include <math.h>
 
 #include "base/memory.h"
 #include "labels/fields.h"
 #include "post/clip_files.h"
-#include "post/meta.h"
 #include "post/numbers.h"
+#include "text/meta.h"
 
 enum { MILLISECONDS = 3, MICROSECONDS = 6 }; // decimals
 

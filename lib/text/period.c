@@ -1,4 +1,4 @@
-#include "post/period.h"
+#include "text/period.h"
 
 #include <math.h>
 
