@@ -24,6 +24,10 @@ static bool add_up(const Labels *labels, const Names *classes, Total *totals, Er
     return true;
 }
 
+double median_length_near(double seconds, double period) {
+    return (2 * floor(seconds / period / 2) + 1) * period;
+}
+
 bool class_medians(const Labels *labels, const Names *classes, double share, double period,
                    ClassSettings *settings, Error *err) {
     if (!labels->count)
@@ -32,9 +36,9 @@ bool class_medians(const Labels *labels, const Names *classes, double share, dou
     bool ok = totals && add_up(labels, classes, totals, err);
     for (int c = 0; ok && c < classes->count; c++) {
         Total total = totals[totals[c].count > 0 ? c : classes->count];
-        double frames = 2 * floor(share * total.seconds / total.count / period / 2) + 1;
+        double length = median_length_near(share * total.seconds / total.count, period);
         settings[c].smoothing.method = SMOOTH_MEDIAN;
-        settings[c].smoothing.length = fmin(frames * period, MAX_SMOOTHING_SECONDS);
+        settings[c].smoothing.length = fmin(length, MAX_SMOOTHING_SECONDS);
     }
     free(totals);
     return ok;

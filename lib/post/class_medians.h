@@ -7,6 +7,9 @@
 // The paper gives no factor; this one is ours.
 #define DEFAULT_MEDIAN_SHARE (1.0 / 3)
 
+// `seconds` as the nearest odd number of frames of `period`, in seconds.
+double median_length_near(double seconds, double period);
+
 // Gives each class a median of `share` times its events' mean duration, as the nearest odd number
 // of frames. A class without events gets that of all events together.
 bool class_medians(const Labels *labels, const Names *classes, double share, double period,
