@@ -7,7 +7,7 @@
 Geometry geometry_of(const Model *model) {
     return (Geometry){.front_end = &model->front_end,
                       .window = model->window,
-                      .stride = model->layouts[model->outputs[OUTPUT_FRAMES]].stride,
+                      .stride = model_stride(model),
                       .classes = model->classes.count};
 }
 

@@ -44,11 +44,6 @@ static bool create_pass(Trainer *trainer, int which, Mode mode, Pass **pass, Err
                                       model->window, trainer->pool, err));
 }
 
-static int output_width(const Model *model, int output) {
-    const NodeLayout *layout = &model->layouts[model->outputs[output]];
-    return layout->bands * layout->channels;
-}
-
 static bool prepare(Trainer *trainer, Error *err) {
     const Recipe *recipe = trainer->recipe;
     const Model *model = trainer->state->models[SAVE_STUDENT];
@@ -113,7 +108,7 @@ static void set_objective(Trainer *trainer, double ramp) {
     trainer->objective = (Objective){.recipe = recipe,
                                      .classes = model->classes.count,
                                      .pooling = model->pooling,
-                                     .embedding_width = output_width(model, OUTPUT_EMBEDDING),
+                                     .embedding_width = model_output_width(model, OUTPUT_EMBEDDING),
                                      .class_weights = trainer->class_weights,
                                      .ramp = ramp};
 }
@@ -137,7 +132,7 @@ static void judge_clip(void *context, int i, int thread) {
     for (int output = 0; output < OUTPUT_COUNT; output++) {
         if (model->outputs[output] < 0)
             continue;
-        size_t start = (size_t)trainer->batch.starts[i] * output_width(model, output);
+        size_t start = (size_t)trainer->batch.starts[i] * model_output_width(model, output);
         outputs.student[output] = pass_output(trainer->student, output, i) + start;
         outputs.gradient[output] = pass_output_gradient(trainer->student, output, i) + start;
         if (teacher_compares(trainer->recipe) &&
