@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "base/file.h"
 #include "base/pool.h"
 #include "kernel/variant.h"
 #include "stream/pipe.h"
@@ -54,6 +55,7 @@ int main(int argc, char **argv) {
         OPTION_FLAG(0, "restart", &job.restart, "replace the checkpoint instead of resuming"),
         OPTION_WIDE(0, "stop-after", "N", &job.stop_after, 0, 1e7,
                     "write the model and the checkpoint at this step"),
+        OPTION_FLAG(0, "force", &force_replacement, "let the log replace a file that is no log"),
         OPTION_THREADS(&job.threads),
     };
     Option *end = options;

@@ -118,7 +118,7 @@ static bool note(const char *path, Error *err) {
     if (!output)
         return add(&inputs, key, path, FILE_GENERATED, err);
     // To read back what this run has written loses nothing.
-    return output->written || output->kind == FILE_UPDATED ||
+    return output->written || output->kind == FILE_UPDATED || output->kind == FILE_STATE ||
            refuse_as_input(path, output->path, err);
 }
 

@@ -16,7 +16,8 @@
 typedef enum {
     FILE_GENERATED, // only programs write such files (models, plots, audio): replaced freely
     FILE_EDITABLE,  // labels and tables: replaced only with --force
-    FILE_UPDATED,   // read and then rewritten on purpose: a checkpoint, a model edited in place
+    FILE_UPDATED,   // an input that is rewritten on purpose, as a model edited in place
+    FILE_STATE,     // none of the inputs so far, but it may be read later, as a checkpoint is
 } FileKind;
 
 extern bool force_replacement;

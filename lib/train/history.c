@@ -5,7 +5,7 @@
 #include "base/parse.h"
 
 void history_print_header(FILE *out) {
-    fputs("step\trate\tloss", out);
+    fputs(HISTORY_HEADER_START, out);
     for (int term = 0; term < TERM_COUNT; term++)
         fprintf(out, "\t%s", choice_name(TERM_NAMES, term).text);
     for (int score = 0; score < SCORE_COUNT; score++)

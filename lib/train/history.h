@@ -5,6 +5,8 @@
 
 #include "train/objective.h"
 
+#define HISTORY_HEADER_START "step\trate\tloss"
+
 // As the scorer names them.
 #define SCORE_NAMES "psds1|psds2|collar_f1|intersection_f1|tag_f1"
 enum { SCORE_PSDS1, SCORE_PSDS2, SCORE_COLLAR, SCORE_INTERSECTION, SCORE_TAG, SCORE_COUNT };

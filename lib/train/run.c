@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "base/progress.h"
 #include "stream/pipe.h"
+#include "train/paths.h"
 #include "train/setup.h"
 #include "train/trainer.h"
 #include "train/validation.h"
@@ -27,7 +28,7 @@ typedef struct {
     Sampler sampler;
     Pool *pool;
     Trainer *trainer;
-    FILE *log;
+    OutputFile log;
 
     int64_t first_step, last_step; // of this process
     int64_t saved_step;            // in the checkpoint; -1 without one
@@ -36,34 +37,6 @@ typedef struct {
 
 static Random stream_of(const Run *run, int key) {
     return random_fork(random_seeded(run->recipe->seed), key);
-}
-
-// So that a wrong path shows now, and not after hours.
-static bool can_write(const char *path, Error *err) {
-    struct stat info;
-    if (!path || (stat(path, &info) == 0 && S_ISFIFO(info.st_mode)))
-        return true;
-    OutputFile file;
-    if (!output_open(&file, path, err))
-        return false;
-    bool terminal = isatty(fileno(file.stream));
-    output_discard(&file);
-    return !terminal || FAIL(err, "%s: it is a terminal; name a file", path);
-}
-
-static bool check_paths(Run *run, Error *err) {
-    const TrainJob *job = run->job;
-    struct stat info;
-    bool is_file =
-        strcmp(job->output, "-") != 0 && (stat(job->output, &info) != 0 || S_ISREG(info.st_mode));
-    if (job->checkpoint || is_file) {
-        run->checkpoint = job->checkpoint ? copy_text(job->checkpoint, err)
-                                          : format_text(err, "%s.checkpoint", job->output);
-        if (!run->checkpoint)
-            return false;
-    }
-    return can_write(job->output, err) && can_write(job->teacher, err) &&
-           can_write(run->checkpoint, err) && can_write(job->curves, err);
 }
 
 // The starting values stand for the starting model.
@@ -108,19 +81,20 @@ static bool open_log(Run *run, Error *err) {
     const char *path = run->job->log;
     if (!path)
         return true;
-    run->log = strcmp(path, "-") == 0 ? fdopen(dup(STDOUT_FILENO), "w") : fopen(path, "w");
-    if (!run->log)
-        return FAIL_ERRNO(err, path);
-    history_print_header(run->log);
+    if (!output_open_growing(&run->log, path, err))
+        return false;
+    history_print_header(run->log.stream);
     for (size_t i = 0; i < run->state.history.count; i++)
-        history_print_entry(run->log, &run->state.history, i);
-    return flush_checked(run->log, path, err);
+        history_print_entry(run->log.stream, &run->state.history, i);
+    return flush_checked(run->log.stream, path, err);
 }
 
 static bool prepare(Run *run, Error *err) {
     const TrainJob *job = run->job;
     State *state = &run->state;
-    if (!check_paths(run, err) || (job->from && !(run->base = model_load(job->from, err))) ||
+    if (job->from && !(run->base = model_load(job->from, err)))
+        return false;
+    if (!paths_reserve(job, &run->checkpoint, err) ||
         !dataset_load(&run->dataset, &job->data, run->recipe, run->base, err))
         return false;
     progress_clear();
@@ -235,9 +209,9 @@ static bool take_steps(Run *run, Error *err) {
         if (!trainer_step(run->trainer, err) || !validate_if_due(run, err))
             return false;
         state->next_scene = after;
-        if (run->log) {
-            history_print_entry(run->log, &state->history, state->history.count - 1);
-            if (!flush_checked(run->log, run->job->log, err))
+        if (run->log.stream) {
+            history_print_entry(run->log.stream, &state->history, state->history.count - 1);
+            if (!flush_checked(run->log.stream, run->job->log, err))
                 return false;
         }
         show_progress(run);
@@ -260,7 +234,7 @@ static bool finish(Run *run, Error *err) {
         !save_model(run, SAVE_TEACHER, job->teacher, err) || !draw_curves(run, err))
         return false;
     if (complete && run->checkpoint)
-        unlink(run->checkpoint);
+        output_remove(run->checkpoint);
     return stream_complete(run->dataset.training.failed + run->dataset.validation.failed, err);
 }
 
@@ -274,8 +248,7 @@ bool train_run(const TrainJob *job, Recipe *recipe, Error *err) {
         error_set(err, "%s; %s holds step %lld", cause.text, run.checkpoint,
                   (long long)run.saved_step);
     }
-    if (run.log)
-        fclose(run.log);
+    output_discard(&run.log);
     trainer_free(run.trainer);
     pool_free(run.pool);
     sampler_free(&run.sampler);
