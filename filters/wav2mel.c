@@ -17,22 +17,32 @@
 static ConvertSettings settings = {.decoding = {.raw = RAW_NONE, .raw_channels = 1}};
 static FrontEndOptions asked;
 static int preset = PRESET_DCASE;
-static const char *model_name, *list, *start;
+static const char *model_name, *list, *clip_name, *start;
+static bool print_files;
 
 static const Option options[] = {
-    OPTION_CHOICE('p', "preset", PRESET_CHOICES, &preset, "front end (default: dcase)"),
+    OPTION_CHOICE('p', "preset", PRESET_CHOICES, &preset,
+                  "front end to start from (default: dcase)"),
     OPTION_TEXT('m', "model", "MODEL", &model_name, "take the model's front end"),
     OPTION_TEXT('l', "list", "FILE", &list, "also read the files named in FILE, one per line"),
+    OPTION_TEXT(0, "name", "NAME", &clip_name, "name the clip on standard input (default: -)"),
+    OPTION_FLAG(0, "print-files", &print_files,
+                "only print each input's path and clip name, each ended by a NUL"),
+    OPTION_FLAG(0, "skip-empty", &settings.skip_empty,
+                "count files with no samples as skipped, not as failed"),
     OPTION_INT('c', "channel", "N", &settings.decoding.channel, 1, MAX_CHANNELS,
                "take channel N (default: the mean of all)"),
-    OPTION_CHOICE(0, "raw", RAW_CHOICES, &settings.decoding.raw, "input has no header"),
+    OPTION_CHOICE(0, "raw", RAW_CHOICES, &settings.decoding.raw,
+                  "input is samples of this type with no header"),
     OPTION_INT(0, "rate", "HZ", &settings.decoding.raw_rate, MIN_AUDIO_RATE, MAX_AUDIO_RATE,
-               "rate of raw input"),
+               "sample rate of raw input"),
     OPTION_INT(0, "channels", "N", &settings.decoding.raw_channels, 1, MAX_CHANNELS,
                "channels of raw input (default: 1)"),
     OPTION_FLAG(0, "live", &settings.decoding.live,
                 "pass frames on at once; implied by piped --raw"),
-    OPTION_TEXT(0, "start-time", "TIME", &start, "clock time: 2024-05-01T06:30:00, name or now"),
+    OPTION_TEXT(
+        0, "start-time", "TIME", &start,
+        "clock time of the start: 2024-05-01T06:30:00, now, or that in the name or the file"),
     FRONT_END_OPTIONS(&asked),
     OPTION_THREADS(&settings.threads),
     {0},
@@ -49,8 +59,11 @@ static bool check_usage(const Command *command, Error *err) {
             err, "--rate and --channels describe --raw input; --resample sets the analysis rate");
     settings.start = !start                       ? START_NONE
                      : strcmp(start, "name") == 0 ? START_IN_NAME
+                     : strcmp(start, "file") == 0 ? START_IN_FILE
                      : strcmp(start, "now") == 0  ? START_NOW
                                                   : START_GIVEN;
+    if (settings.start == START_IN_FILE && (raw || settings.decoding.live))
+        return FAIL(err, "--start-time file needs a whole file with a header, not --raw or --live");
     if (settings.start == START_GIVEN && !timestamp_parse(start, &settings.start_time, err))
         return FAIL_IN(err, "--start-time");
     return frontend_apply_options(&settings.front_end, &asked, command, err);
@@ -62,9 +75,13 @@ static bool is_pipe(const char *path) {
            !S_ISREG(status.st_mode);
 }
 
-static int convert(const Inputs *inputs) {
+static int convert(Inputs *inputs) {
     Error err;
     int64_t failed;
+    if (clip_name && inputs->paths.count && !inputs_rename(inputs, clip_name, &err))
+        return report_usage("--name: %s", err.text);
+    if (print_files)
+        return inputs_print(inputs, stdout, &err) ? inputs->failed != 0 : report_failure(&err);
     if (settings.start == START_GIVEN && inputs->paths.count > 1)
         return report_usage("one start time cannot fit several files: use --start-time name");
     if (inputs->paths.count == 1 && is_pipe(inputs->paths.items[0])) {
@@ -95,7 +112,8 @@ int main(int argc, char **argv) {
         return report_usage("%s", err.text);
 
     Inputs inputs = {0};
-    bool ready = variant_from_environment(&err) && stream_check_output(STDOUT_FILENO, &err) &&
+    bool ready = variant_from_environment(&err) &&
+                 (print_files || stream_check_output(STDOUT_FILENO, &err)) &&
                  inputs_gather(&inputs, command.operands, command.operand_count, list,
                                settings.decoding.raw != RAW_NONE, &err);
     int status = ready ? convert(&inputs) : report_failure(&err);

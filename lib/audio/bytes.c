@@ -21,6 +21,7 @@ bool bytes_open(Bytes *self, const char *path, Error *err) {
     if (self->fd < 0)
         return FAIL(err, "%s", strerror(errno));
     if (fstat(self->fd, &status) == 0 && S_ISREG(status.st_mode)) {
+        self->path = strcmp(path, "-") ? path : NULL;
         self->origin = lseek(self->fd, 0, SEEK_CUR);
         self->size = MAX(status.st_size - self->origin, 0);
     } else if (isatty(self->fd)) {
@@ -30,6 +31,11 @@ bool bytes_open(Bytes *self, const char *path, Error *err) {
         pipe_enlarge(self->fd);
     }
     return true;
+}
+
+void bytes_adopt_pipe(Bytes *self, int fd) {
+    *self = (Bytes){.fd = fd, .size = -1};
+    pipe_enlarge(fd);
 }
 
 void bytes_close(Bytes *self) {
@@ -95,6 +101,20 @@ const uint8_t *bytes_at(Bytes *self, int64_t position, size_t count) {
 bool bytes_match(Bytes *self, int64_t position, const char *text) {
     const uint8_t *view = bytes_at(self, position, strlen(text));
     return view && memcmp(view, text, strlen(text)) == 0;
+}
+
+bool bytes_text_after(Bytes *self, int64_t position, size_t count, const char *key, char *text,
+                      size_t text_size) {
+    size_t got;
+    const uint8_t *view = bytes_view(self, position, count, &got);
+    const uint8_t *found = view ? memmem(view, got, key, strlen(key)) : NULL;
+    if (!found)
+        return false;
+    found += strlen(key);
+    size_t length = MIN((size_t)(view + got - found), text_size - 1);
+    memcpy(text, found, length);
+    text[length] = '\0';
+    return true;
 }
 
 void bytes_release(Bytes *self, int64_t before) {

@@ -8,6 +8,7 @@
 #include "base/error.h"
 
 typedef struct {
+    const char *path; // borrowed; NULL unless it names a regular file
     int fd;
     int64_t size;   // -1 for a pipe
     int64_t origin; // where a file's descriptor stood when it came
@@ -20,6 +21,8 @@ typedef struct {
 
 // "-" is stdin.
 bool bytes_open(Bytes *bytes, const char *path, Error *err);
+// Takes the reading end of a pipe over.
+void bytes_adopt_pipe(Bytes *bytes, int fd);
 void bytes_close(Bytes *bytes);
 
 // Waits for `wanted` bytes from `position` on; *got is less only at the end or on failure.
@@ -28,9 +31,20 @@ const uint8_t *bytes_view(Bytes *bytes, int64_t position, size_t wanted, size_t 
 // The same, but NULL unless all of them exist.
 const uint8_t *bytes_at(Bytes *bytes, int64_t position, size_t count);
 bool bytes_match(Bytes *bytes, int64_t position, const char *text);
+// Finds `key` within `count` bytes, and copies what follows it there to `text` as a C string.
+bool bytes_text_after(Bytes *bytes, int64_t position, size_t count, const char *key, char *text,
+                      size_t text_size);
 void bytes_release(Bytes *bytes, int64_t before);
 
 // How much could be read from `position` on without waiting.
 int64_t bytes_backlog(const Bytes *bytes, int64_t position);
 // Copies a pipe's unreleased bytes into a temporary file, which takes its place.
 bool bytes_spool(Bytes *bytes, Error *err);
+
+// An unsigned integer of `size` bytes.
+static inline uint64_t read_number(const uint8_t *at, int size, bool big_endian) {
+    uint64_t number = 0;
+    for (int i = 0; i < size; i++)
+        number = number << 8 | at[big_endian ? i : size - 1 - i];
+    return number;
+}

@@ -1,18 +1,9 @@
 #include "audio/container.h"
 
-#include <ctype.h>
 #include <string.h>
 
+#include "audio/wave.h"
 #include "base/memory.h"
-
-enum { MAX_CHUNKS = 4096, MAX_PIPED_CHUNK = 16 << 20 };
-
-static uint64_t read_number(const uint8_t *at, int size, bool big_endian) {
-    uint64_t number = 0;
-    for (int i = 0; i < size; i++)
-        number = number << 8 | at[big_endian ? i : size - 1 - i];
-    return number;
-}
 
 static void skip_id3_tags(Bytes *bytes, int64_t *position) {
     const uint8_t *tag;
@@ -27,14 +18,45 @@ static void skip_id3_tags(Bytes *bytes, int64_t *position) {
     }
 }
 
-static const char *foreign_format(const uint8_t head[12]) {
-    if (memcmp(head + 4, "ftyp", 4) == 0)
-        return "M4A/MP4";
-    if (head[0] == 0xff && (head[1] & 0xf6) == 0xf0)
+typedef struct {
+    int offset;
+    const char *magic, *name;
+} Signature;
+
+static const Signature FOREIGN_FORMATS[] = {
+    {4, "ftyp", "M4A/MP4/MOV"},
+    {4, "moov", "MOV"},
+    {4, "mdat", "MOV"},
+    {4, "wide", "MOV"},
+    {0, "\x1a\x45\xdf\xa3", "Matroska/WebM"},
+    {0, "#!AMR", "AMR"},
+    {0, "\x30\x26\xb2\x75", "WMA"},
+    {8, "AVI ", "AVI"},
+    {0, "FLV\1", "FLV"},
+    {0, "wvpk", "WavPack"},
+    {0, "MAC ", "Monkey's Audio"},
+    {0, "\x0b\x77", "AC-3"},
+};
+
+// A transport stream has "G" every 188 bytes; in a camcorder's, 4 more bytes come before each.
+static bool is_transport_stream(Bytes *bytes, int64_t origin, int prefix) {
+    for (int packet = 0; packet < 4; packet++)
+        if (!bytes_match(bytes, origin + prefix + packet * (188 + prefix), "G"))
+            return false;
+    return true;
+}
+
+const char *foreign_format(Bytes *bytes, int64_t origin) {
+    for (size_t i = 0; i < COUNT_OF(FOREIGN_FORMATS); i++)
+        if (bytes_match(bytes, origin + FOREIGN_FORMATS[i].offset, FOREIGN_FORMATS[i].magic))
+            return FOREIGN_FORMATS[i].name;
+    const uint8_t *head = bytes_at(bytes, origin, 4);
+    if (head && head[0] == 0xff && (head[1] & 0xf6) == 0xf0)
         return "AAC";
-    if (memcmp(head, "\x1a\x45\xdf\xa3", 4) == 0)
-        return "WebM/Matroska";
-    return memcmp(head, "\x30\x26\xb2\x75", 4) == 0 ? "WMA" : NULL;
+    if (head && read_number(head, 4, true) == 0x1ba)
+        return "MPEG video";
+    bool transport = is_transport_stream(bytes, origin, 0) || is_transport_stream(bytes, origin, 4);
+    return transport ? "MPEG-TS" : NULL;
 }
 
 // Writing CAF or W64 to a pipe, libsndfile leaves each version of the header among the samples.
@@ -52,15 +74,27 @@ bool container_identify(Bytes *bytes, int64_t *origin, Container *container, Err
     const uint8_t *head = bytes_at(bytes, *origin, 12);
     if (!head)
         return FAIL(err, bytes_at(bytes, *origin, 1) ? "not audio: too short" : "is empty");
-    if (foreign_format(head))
-        return FAIL(err, "%s is not read; " WAY_OUT, foreign_format(head));
     *container = memcmp(head + 8, "WAVE", 4) == 0              ? CONTAINER_WAVE
                  : memcmp(head, "OggS", 4) == 0                ? CONTAINER_OGG
                  : memcmp(head, "fLaC", 4) == 0                ? CONTAINER_FLAC
                  : head[0] == 0xff && (head[1] & 0xe0) == 0xe0 ? CONTAINER_MPEG
                                                                : CONTAINER_OTHER;
+    bool may_be_foreign = *container == CONTAINER_MPEG || *container == CONTAINER_OTHER;
+    if (may_be_foreign && foreign_format(bytes, *origin))
+        *container = CONTAINER_FOREIGN;
     return !repeats_header(bytes, *origin) ||
            FAIL(err, "was garbled by being written to a pipe; write WAV instead");
+}
+
+bool container_is_empty(Bytes *bytes) {
+    WaveData data;
+    Error unused;
+    if (!bytes_at(bytes, 0, 1))
+        return !bytes->failure;
+    if (!wave_find_data(bytes, 0, &data, &unused))
+        return false;
+    return !bytes_at(bytes, data.start, 1) ||
+           (data.end == data.start && wave_sequel(bytes, &data) == FOLLOWED_BY_NOTHING);
 }
 
 bool is_placeholder_size(uint64_t size) {
@@ -72,62 +106,45 @@ bool is_placeholder_size(uint64_t size) {
     return size == 0 || size >= 1ULL << 62;
 }
 
-bool wave_find_data(Bytes *bytes, int64_t origin, WaveData *data, Error *err) {
-    bool big_endian = bytes_match(bytes, origin, "RIFX");
-    uint64_t wide_size = UINT32_MAX;
-    int64_t position = origin + 12;
+// CAF has no total size: its chunks are added up.
+static int64_t caf_stated_end(Bytes *bytes, int64_t origin) {
+    int64_t position = origin + 8;
     const uint8_t *chunk;
-    for (int i = 0; i < MAX_CHUNKS && (chunk = bytes_at(bytes, position, 8)); i++) {
-        uint64_t size = read_number(chunk + 4, 4, big_endian);
-        position += 8;
-        if (memcmp(chunk, "data", 4) == 0) {
-            size = size == UINT32_MAX ? wide_size : size;
-            *data = (WaveData){position, position + (int64_t)MIN(size, 1ULL << 62), big_endian,
-                               is_placeholder_size(size)};
-            return true;
-        }
-        if (memcmp(chunk, "ds64", 4) == 0 && (chunk = bytes_at(bytes, position, 16)))
-            wide_size = read_number(chunk + 8, 8, false);
-        position += (int64_t)(size + size % 2);
+    for (int i = 0; i < MAX_CHUNKS && (chunk = bytes_at(bytes, position, 12)); i++) {
+        uint64_t size = read_number(chunk + 4, 8, true);
+        if (size > (uint64_t)bytes->size)
+            return is_placeholder_size(size) ? -1 : INT64_MAX;
+        position += 12 + (int64_t)size;
     }
-    return FAIL(err, "the WAV header is cut or damaged: it has no data chunk");
+    return position;
 }
 
-// Samples can spell a chunk's name by chance, but hardly a size that fits as well.
-static bool is_chunk(Bytes *bytes, int64_t position, bool big_endian) {
-    static const char *const known[] = {"LIST", "id3 ", "ID3\3", "ID3\4", "APETAGEX"};
-    for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (bytes_match(bytes, position, known[i]))
-            return true;
-    if (bytes_match(bytes, position, "TAG") && !bytes_at(bytes, position, 129))
-        return true;
-    const uint8_t *chunk = bytes_at(bytes, position, 8);
-    for (int i = 0; i < 4; i++)
-        if (!chunk || !(isalnum(chunk[i]) || chunk[i] == ' ' || chunk[i] == '_'))
-            return false;
-    int64_t size = (int64_t)read_number(chunk + 4, 4, big_endian);
-    return (bytes->size >= 0 || size <= MAX_PIPED_CHUNK) && bytes_at(bytes, position + 7 + size, 1);
-}
-
-WaveSequel wave_sequel(Bytes *bytes, const WaveData *data) {
-    // Not every writer pads an odd size.
-    int64_t padded_end = data->end + (data->end - data->start) % 2;
-    for (int64_t end = padded_end; end >= data->end; end--) {
-        if (bytes_match(bytes, end + 8, "WAVEfmt "))
-            return FOLLOWED_BY_WAVE;
-        if (!bytes_at(bytes, end, 1) || is_chunk(bytes, end, data->big_endian))
-            return FOLLOWED_BY_NOTHING;
+int64_t container_stated_end(Bytes *bytes, int64_t origin) {
+    if (bytes_match(bytes, origin, "caff"))
+        return caf_stated_end(bytes, origin);
+    const uint8_t *head = bytes_at(bytes, origin, 24);
+    if (!head)
+        return -1;
+    uint64_t size = 0, before = 0;
+    bool sun = memcmp(head, ".snd", 4) == 0;
+    if (memcmp(head, "FORM", 4) == 0) { // AIFF and 8SVX
+        before = 8;
+        size = read_number(head + 4, 4, true);
+    } else if (memcmp(head, "riff", 4) == 0) { // W64
+        size = read_number(head + 16, 8, false);
+    } else if (sun || memcmp(head, "dns.", 4) == 0) { // AU, in either byte order
+        before = read_number(head + 4, 4, sun);
+        size = read_number(head + 8, 4, sun);
     }
-    return FOLLOWED_BY_SAMPLES;
+    return is_placeholder_size(size) ? -1 : origin + (int64_t)(before + size);
 }
 
 int64_t sphere_frames(Bytes *bytes, int64_t origin) {
-    static const char key[] = "sample_count -i ";
-    char header[1024 + 1] = "";
-    if (bytes_match(bytes, origin, "NIST_1A") && bytes_at(bytes, origin, sizeof header - 1))
-        memcpy(header, bytes_at(bytes, origin, sizeof header - 1), sizeof header - 1);
-    const char *field = strstr(header, key);
-    return field ? strtoll(field + strlen(key), NULL, 10) : -1;
+    char count[32];
+    if (!bytes_match(bytes, origin, "NIST_1A") ||
+        !bytes_text_after(bytes, origin, 1024, "sample_count -i ", count, sizeof count))
+        return -1;
+    return strtoll(count, NULL, 10);
 }
 
 bool has_unread_audio(Bytes *bytes, int64_t position) {
@@ -153,7 +170,7 @@ bool flac_ends_whole(Bytes *bytes, int64_t origin, int64_t end) {
 }
 
 // The page's length in bytes, or 0 if it is not there whole.
-static int64_t ogg_page(Bytes *bytes, int64_t position, int *flags) {
+static int64_t ogg_page(Bytes *bytes, int64_t position, int *flags, bool *packet_goes_on) {
     enum { HEAD = 27 };
     const uint8_t *page = bytes_at(bytes, position, HEAD);
     if (!page || memcmp(page, "OggS", 4) != 0)
@@ -164,15 +181,17 @@ static int64_t ogg_page(Bytes *bytes, int64_t position, int *flags) {
         return 0;
     for (int i = 0; i < segments; i++)
         length += page[HEAD + i];
+    *packet_goes_on = segments && page[HEAD + segments - 1] == 255;
     return position + length <= bytes->size ? length : 0;
 }
 
 OggEnding ogg_find_end(Bytes *bytes, int64_t origin, int64_t *end) {
     enum { BEGINS = 2, ENDS = 4 };
-    bool begun = false, ended = false;
+    bool begun = false, ended = false, packet_goes_on = false;
     int flags;
     *end = origin;
-    for (int64_t length; (length = ogg_page(bytes, *end, &flags)); *end += length) {
+    for (int64_t length; (length = ogg_page(bytes, *end, &flags, &packet_goes_on));
+         *end += length) {
         if (flags & BEGINS && begun)
             return OGG_CHAINED;
         begun = !(flags & BEGINS);
@@ -181,5 +200,7 @@ OggEnding ogg_find_end(Bytes *bytes, int64_t origin, int64_t *end) {
     bool page_begun = bytes_match(bytes, *end, "OggS");
     if (ended && !page_begun)
         return has_unread_audio(bytes, *end) ? OGG_DAMAGED : OGG_LAST;
+    if (begun && !packet_goes_on && *end == bytes->size)
+        return OGG_UNFLAGGED;
     return page_begun || !bytes_at(bytes, *end, 27) ? OGG_CUT : OGG_DAMAGED;
 }

@@ -6,32 +6,38 @@
 
 #define WAY_OUT "try: ffmpeg -i FILE -f wav - | wav2mel"
 
+enum { MAX_CHUNKS = 4096 };
+
 typedef enum {
     CONTAINER_WAVE, // RIFF, RIFX and RF64
     CONTAINER_OGG,
     CONTAINER_FLAC,
     CONTAINER_MPEG,
+    CONTAINER_FOREIGN, // known, but not to libsndfile
     CONTAINER_OTHER,
 } Container;
 
-// Steps *origin over ID3 tags. Fails on formats that libsndfile is known not to read.
+// Steps *origin over ID3 tags.
 bool container_identify(Bytes *bytes, int64_t *origin, Container *container, Error *err);
+// The name of the format at `origin` if it is one for ffmpeg, else NULL.
+const char *foreign_format(Bytes *bytes, int64_t origin);
+// Whether there are no bytes, or just a WAV header.
+bool container_is_empty(Bytes *bytes);
 
 // Writers that cannot seek back leave such a size in the header.
 bool is_placeholder_size(uint64_t size);
 
-typedef struct {
-    int64_t start, end; // of the samples, by the header
-    bool big_endian, placeholder;
-} WaveData;
+// Where an AIFF, AU, W64 or CAF file ends by its header; -1 if it does not say.
+int64_t container_stated_end(Bytes *bytes, int64_t origin);
 
-bool wave_find_data(Bytes *bytes, int64_t origin, WaveData *data, Error *err);
+typedef enum {
+    OGG_LAST,
+    OGG_CHAINED,
+    OGG_UNFLAGGED, // the file ends with a whole page that is not flagged as the last
+    OGG_CUT,
+    OGG_DAMAGED,
+} OggEnding;
 
-typedef enum { FOLLOWED_BY_NOTHING, FOLLOWED_BY_SAMPLES, FOLLOWED_BY_WAVE } WaveSequel;
-// What comes after the end that the header gives. Chunks of notes count as nothing.
-WaveSequel wave_sequel(Bytes *bytes, const WaveData *data);
-
-typedef enum { OGG_LAST, OGG_CHAINED, OGG_CUT, OGG_DAMAGED } OggEnding;
 // Follows the pages of one link of a chain, in a file, to the position where it ends.
 OggEnding ogg_find_end(Bytes *bytes, int64_t origin, int64_t *end);
 

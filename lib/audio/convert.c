@@ -1,7 +1,9 @@
 #include "audio/convert.h"
 
 #include <string.h>
+#include <unistd.h>
 
+#include "audio/container.h"
 #include "audio/extractor.h"
 #include "audio/timestamp.h"
 #include "base/memory.h"
@@ -14,6 +16,8 @@ typedef struct {
     int fd;
     Extractor *extractor; // made for the first input, which may bring classes and unknown keys
     Record *end;          // that of the last audio stream
+    int skipped;          // empty files
+    char *working_folder; // NULL if it is unknown
 } Conversion;
 
 static bool start_output(Conversion *self, const Header *source, Error *err) {
@@ -37,13 +41,25 @@ static bool skip_input(Conversion *self, const Error *failure, Error *err) {
     return start_output(self, NULL, err) && extractor_report(self->extractor, failure, err);
 }
 
-static bool set_start_time(const ConvertSettings *settings, ClipStart *clip, Error *err) {
-    if (settings->start == START_NONE)
-        return true;
-    clip->has_start_time = true;
+static bool set_start_time(const ConvertSettings *settings, Bytes *bytes, ClipStart *clip,
+                           Error *err) {
+    clip->has_start_time = settings->start != START_NONE;
     clip->start_time = settings->start == START_NOW ? timestamp_now() : settings->start_time;
-    return settings->start != START_IN_NAME ||
-           timestamp_in_name(clip->name, &clip->start_time, err);
+    if (settings->start == START_IN_NAME)
+        return timestamp_in_name(clip->name, &clip->start_time, err);
+    if (settings->start == START_IN_FILE) // the time may come after the samples
+        return bytes_spool(bytes, err) && timestamp_in_file(bytes, &clip->start_time, err);
+    return true;
+}
+
+// Links are not resolved, so that the result still ends with the clip's name.
+static char *absolute_path(const Conversion *self, const char *path, Error *err) {
+    if (path[0] == '/' || !self->working_folder)
+        return copy_text(path, err);
+    while (strncmp(path, "./", 2) == 0)
+        path += 1 + strspn(path + 1, "/");
+    bool is_root = strcmp(self->working_folder, "/") == 0;
+    return format_text(err, "%s/%s", is_root ? "" : self->working_folder, path);
 }
 
 static bool check_audio_header(const StreamReader *reader, Error *err) {
@@ -117,42 +133,85 @@ static StreamReader *open_stream(char *const *path, Bytes *bytes, Error *err) {
     return stream_open(path, 1, KIND_AUDIO, err);
 }
 
+static const char *shown_path(const char *path) {
+    return strcmp(path, "-") == 0 ? "stdin" : path;
+}
+
+static bool skip_recording(Conversion *self, const char *path, Error *failure, Error *err) {
+    error_prefix(failure, "%s", shown_path(path));
+    return skip_input(self, failure, err);
+}
+
+static bool skip_empty_file(Conversion *self, const char *path, Error *err) {
+    Error note;
+    error_set(&note, "%s: skipped: it holds no samples", shown_path(path));
+    self->skipped++;
+    return start_output(self, NULL, err) && extractor_note(self->extractor, &note, err);
+}
+
+// Takes `bytes` over.
+static bool convert_recording(Conversion *self, int index, Bytes *bytes, Error *err) {
+    const char *path = self->inputs->paths.items[index];
+    const DecodeSettings *decoding = &self->settings->decoding;
+    Record start = {.type = RECORD_CLIP_START,
+                    .clip = {.name = inputs_clip_name(self->inputs, index),
+                             .source_channel = decoding->channel}};
+    bool is_file = bytes->path != NULL;
+    Error failure;
+    if (!set_start_time(self->settings, bytes, &start.clip, &failure)) {
+        bytes_close(bytes);
+        return skip_recording(self, path, &failure, err);
+    }
+    Decoder *decoder = decoder_open(bytes, decoding, &failure);
+    if (!decoder)
+        return skip_recording(self, path, &failure, err);
+    char *source_path = is_file ? absolute_path(self, path, err) : NULL;
+    start.clip.source_path = source_path;
+    start.clip.source_rate = decoder_rate(decoder);
+    bool ok = (source_path || !is_file) && start_output(self, NULL, err);
+    if (ok)
+        ok = extractor_decode(self->extractor, &start, decoder, shown_path(path),
+                              self->inputs->paths.count > 1, err);
+    else
+        decoder_close(decoder);
+    free(source_path);
+    return ok;
+}
+
 static bool convert_input(Conversion *self, int index, Error *err) {
     char *const *path = &self->inputs->paths.items[index];
-    const char *shown = strcmp(*path, "-") == 0 ? "stdin" : *path;
-    const DecodeSettings *decoding = &self->settings->decoding;
-    Record start = {.type = RECORD_CLIP_START, .clip.name = *path + self->inputs->name_offset};
+    bool has_header = self->settings->decoding.raw == RAW_NONE;
     Error failure;
     Bytes bytes;
-    bool opened = bytes_open(&bytes, *path, &failure);
-    if (opened && is_stream(&bytes) && decoding->raw == RAW_NONE) { // waits for the first byte
+    if (!bytes_open(&bytes, *path, &failure))
+        return skip_recording(self, *path, &failure, err);
+    if (is_stream(&bytes) && has_header) { // waits for the first byte
         StreamReader *reader = open_stream(path, &bytes, &failure);
         bool ok = reader ? convert_stream(self, reader, err) : skip_input(self, &failure, err);
         stream_close(reader);
         return ok;
     }
-    Decoder *decoder = opened ? decoder_open(&bytes, decoding, &failure) : NULL;
-    bool usable = decoder && set_start_time(self->settings, &start.clip, &failure);
-    if (usable && start_output(self, NULL, err))
-        return extractor_decode(self->extractor, &start, decoder, shown,
-                                self->inputs->paths.count > 1, err);
-    decoder_close(decoder);
-    if (usable)
-        return false;
-    error_prefix(&failure, "%s", shown);
-    return skip_input(self, &failure, err);
+    if (self->settings->skip_empty && container_is_empty(&bytes)) {
+        bytes_close(&bytes);
+        return skip_empty_file(self, *path, err);
+    }
+    return convert_recording(self, index, &bytes, err);
 }
 
 bool convert_to_logmel(const Inputs *inputs, const ConvertSettings *settings, int fd,
                        int64_t *failed, Error *err) {
     Conversion self = {.inputs = inputs, .settings = settings, .fd = fd};
+    self.working_folder = getcwd(NULL, 0);
     bool ok = true;
     for (int i = 0; ok && i < inputs->paths.count; i++)
         ok = convert_input(&self, i, err);
     Record end = self.end ? *self.end : (Record){.type = RECORD_END};
     end.failed += inputs->failed;
     ok = ok && start_output(&self, NULL, err) && extractor_finish(self.extractor, &end, err);
+    if (ok && self.skipped)
+        report("%d empty file%s skipped", self.skipped, self.skipped == 1 ? "" : "s");
     *failed = end.failed;
+    free(self.working_folder);
     extractor_free(self.extractor);
     free(self.end);
     return ok;

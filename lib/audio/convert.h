@@ -8,8 +8,9 @@
 typedef struct {
     FrontEnd front_end;
     DecodeSettings decoding;
-    enum { START_NONE, START_GIVEN, START_IN_NAME, START_NOW } start;
+    enum { START_NONE, START_GIVEN, START_IN_NAME, START_IN_FILE, START_NOW } start;
     double start_time; // with START_GIVEN
+    bool skip_empty;   // a file with no samples is noted, and is no failure
     int threads;
 } ConvertSettings;
 

@@ -3,26 +3,59 @@
 #include <math.h>
 #include <string.h>
 
+#include "audio/downmix.h"
 #include "audio/section.h"
 #include "base/memory.h"
-#include "stream/pipe.h"
 
-enum { BLOCK_VALUES = 16384, BACKLOG_BYTES = 16384, MPEG_GRANULE = 576 };
+enum {
+    BLOCK_VALUES = 16384,
+    MAX_BLOCK_VALUES = 1 << 19, // of a second that is mixed down at once
+    BACKLOG_BYTES = 16384,
+    MAX_SURVEYED_PIPE = 16 << 20, // bytes
+};
 
 struct Decoder {
     DecodeSettings settings;
     Section section;
     int rate;
-    int64_t section_frames;
-    bool failed; // after the samples last returned
+    Downmix downmix;
+    FloatScale scale;
+    int64_t surveyed; // frames that `scale` saw before the first was read; -1 until then
+    float *block;     // [block_frames][channels] as read, then mono
+    int block_frames;
+    int next, count;    // the block's mono samples that are yet to be returned start at `next`
+    int64_t position;   // of the next sample to return
+    bool ended, failed; // after the block
     Error failure;
-    float values[BLOCK_VALUES];
 };
+
+static bool mixes_channels(const Decoder *self) {
+    return self->section.info.channels > 1 && !self->settings.channel;
+}
+
+static bool holds_floats(const Decoder *self) {
+    int coding = self->section.info.format & SF_FORMAT_SUBMASK;
+    return coding == SF_FORMAT_FLOAT || coding == SF_FORMAT_DOUBLE;
+}
+
+// The polarity of channels is judged a second at a time, unless that would delay live sound.
+static bool reads_whole_seconds(const Decoder *self) {
+    return mixes_channels(self) && !self->settings.live;
+}
+
+static bool allocate_block(Decoder *self, Error *err) {
+    int channels = self->section.info.channels;
+    self->block_frames = reads_whole_seconds(self) ? MIN(self->rate, MAX_BLOCK_VALUES / channels)
+                                                   : BLOCK_VALUES / channels;
+    free(self->block);
+    if (!(self->block = allocate_floats((size_t)self->block_frames * channels, err)))
+        return false;
+    return !mixes_channels(self) || downmix_start(&self->downmix, channels, self->rate, err);
+}
 
 static bool open_section(Decoder *self, Error *err) {
     const SF_INFO *info = &self->section.info;
     bool opened = section_open(&self->section, &self->settings, err);
-    self->section_frames = 0;
     if (self->section.bytes.failure)
         return FAIL(err, "%s", strerror(self->section.bytes.failure));
     if (!opened)
@@ -37,7 +70,7 @@ static bool open_section(Decoder *self, Error *err) {
     if (self->rate && self->rate != info->samplerate)
         return FAIL(err, "a chained Ogg stream changes the rate; " WAY_OUT);
     self->rate = info->samplerate;
-    return true;
+    return allocate_block(self, err);
 }
 
 Decoder *decoder_open(Bytes *bytes, const DecodeSettings *settings, Error *err) {
@@ -48,18 +81,26 @@ Decoder *decoder_open(Bytes *bytes, const DecodeSettings *settings, Error *err) 
     }
     self->settings = *settings;
     self->section.bytes = *bytes;
+    self->surveyed = -1;
     if (open_section(self, err))
         return self;
     decoder_close(self);
     return NULL;
 }
 
+Decoder *decoder_open_path(const char *path, int channel, Error *err) {
+    Bytes bytes;
+    if (!bytes_open(&bytes, path, err))
+        return NULL;
+    return decoder_open(&bytes, &(DecodeSettings){.raw = RAW_NONE, .channel = channel}, err);
+}
+
 void decoder_close(Decoder *self) {
     if (!self)
         return;
-    if (self->section.file)
-        sf_close(self->section.file);
-    bytes_close(&self->section.bytes);
+    section_close(&self->section);
+    downmix_free(&self->downmix);
+    free(self->block);
     free(self);
 }
 
@@ -69,7 +110,7 @@ int decoder_rate(const Decoder *self) {
 
 int64_t decoder_bound(const Decoder *self) {
     const Section *section = &self->section;
-    if (section->bytes.size < 0 || section->ogg_ending == OGG_CHAINED)
+    if (section->bytes.size < 0 || section->ogg_ending == OGG_CHAINED || section->wave.triggered)
         return INT64_MAX;
     return section->frame_size ? section->bytes.size / section->frame_size : section->info.frames;
 }
@@ -78,69 +119,124 @@ bool decoder_has_backlog(const Decoder *self) {
     return bytes_backlog(&self->section.bytes, self->section.position) >= BACKLOG_BYTES;
 }
 
-static void make_mono(float *values, int frames, int channels, int channel) {
-    if (channels == 2 && !channel) { // the usual case, without a division
-        for (int frame = 0; frame < frames; frame++)
-            values[frame] = 0.5f * (values[2 * frame] + values[2 * frame + 1]);
-        return;
-    }
-    for (int frame = 0; frame < frames && channels > 1; frame++) {
-        const float *all = values + frame * channels;
-        float sum = 0;
-        for (int i = 0; i < channels && !channel; i++)
-            sum += all[i];
-        values[frame] = channel ? all[channel - 1] : sum / (float)channels;
-    }
+const char *decoder_quirk(const Decoder *self) {
+    return self->section.quirk;
 }
 
-static int count_finite(const float *values, int count, int format) {
-    int coding = format & SF_FORMAT_SUBMASK;
-    for (int i = 0; i < count && (coding == SF_FORMAT_FLOAT || coding == SF_FORMAT_DOUBLE); i++)
-        if (!isfinite(values[i]))
-            return i;
-    return count;
-}
-
-// `count` frames have just been read. Ctrl-C may end a pipe anywhere.
-static bool check_read(Decoder *self, int count, Error *err) {
+// Looks ahead for the full scale of floats, so that it also holds for a quiet start, and goes back.
+// Faults are left for the reading proper to meet in their place.
+static bool survey_floats(Decoder *self, Error *err) {
     Section *section = &self->section;
-    if (section->bytes.failure)
-        return FAIL(err, "%s", strerror(section->bytes.failure));
-    if (interrupt_pending())
+    self->surveyed = 0;
+    if (!holds_floats(self) || self->settings.live)
         return true;
-    if (sf_error(section->file) && self->section_frames != section_promise(section))
-        return FAIL(err, "is cut short or damaged");
-    return count || section_check_end(section, self->section_frames, err);
+    section->keeps_bytes = true;
+    for (bool goes_on = true; goes_on && !float_scale_is_settled(&self->scale);) {
+        int count = (int)sf_readf_float(section->file, self->block, self->block_frames);
+        float_scale_observe(&self->scale, self->block, count * section->info.channels);
+        self->surveyed += count;
+        goes_on = count && (section->bytes.size >= 0 || section->position < MAX_SURVEYED_PIPE);
+    }
+    bool ok = section_seek(section, 0, err);
+    section->keeps_bytes = false;
+    return ok;
 }
 
-// Sets self->failed if nothing can follow the samples that it returns.
-static int read_section(Decoder *self, int wanted) {
-    Section *section = &self->section;
-    int channels = section->info.channels;
-    if (section->container == CONTAINER_MPEG) // a failure loses all that the read had decoded
-        wanted = MIN(wanted, MPEG_GRANULE);
-    int count =
-        (int)sf_readf_float(section->file, self->values, MIN(wanted, BLOCK_VALUES / channels));
-    make_mono(self->values, count, channels, self->settings.channel);
-    int finite = count_finite(self->values, count, section->info.format);
-    self->section_frames += finite;
-    if (finite < count)
+// Reads up to `wanted` frames into the block, and returns their count.
+static int read_frames(Decoder *self, int wanted) {
+    int channels = self->section.info.channels, total = 0, count;
+    do {
+        self->failed = !section_read(&self->section, self->block + total * channels, wanted - total,
+                                     &count, &self->failure);
+        total += count;
+    } while (reads_whole_seconds(self) && count && total < wanted && !self->failed);
+    self->ended = !count;
+    return total;
+}
+
+// Brings the block's samples to full scale 1, and ends the block at one that is not a number.
+static void check_floats(Decoder *self) {
+    float *samples = self->block, gain = ldexpf(1, -self->scale.bits);
+    for (int i = 0; i < self->count && self->scale.bits; i++)
+        samples[i] *= gain;
+    int finite = 0;
+    while (finite < self->count && isfinite(samples[finite]))
+        finite++;
+    if (finite < self->count) {
         error_set(&self->failure, "holds a NaN or infinite sample");
-    self->failed = finite < count || !check_read(self, count, &self->failure);
-    return finite;
+        self->failed = true;
+        self->count = finite;
+    }
+}
+
+static void read_block(Decoder *self, int wanted) {
+    int channels = self->section.info.channels;
+    int frames = read_frames(self, reads_whole_seconds(self) ? self->block_frames
+                                                             : MIN(wanted, self->block_frames));
+    if (holds_floats(self) && self->section.frames > self->surveyed &&
+        !float_scale_is_settled(&self->scale))
+        float_scale_observe(&self->scale, self->block, frames * channels);
+    if (mixes_channels(self))
+        downmix_mean(&self->downmix, self->block, frames, self->settings.live);
+    else if (channels > 1)
+        downmix_pick(self->block, frames, channels, self->settings.channel - 1);
+    self->next = 0;
+    self->count = frames;
+    if (holds_floats(self))
+        check_floats(self);
+}
+
+static void open_next_link(Decoder *self) {
+    self->section.origin = self->section.end;
+    self->ended = false;
+    self->failed = !open_section(self, &self->failure);
+}
+
+static void start_reading(Decoder *self) {
+    if (self->surveyed < 0)
+        self->failed = !survey_floats(self, &self->failure);
 }
 
 int decoder_read(Decoder *self, int wanted, const float **samples, Error *err) {
-    *samples = self->values;
-    while (!self->failed) {
-        int count = read_section(self, wanted);
-        if (count || (!self->failed && self->section.ogg_ending != OGG_CHAINED))
-            return count;
-        if (!self->failed) {
-            self->section.origin = self->section.end;
-            self->failed = !open_section(self, &self->failure);
-        }
+    start_reading(self);
+    while (!self->count && !self->failed) {
+        if (!self->ended)
+            read_block(self, wanted);
+        else if (self->section.ogg_ending == OGG_CHAINED)
+            open_next_link(self);
+        else
+            break;
     }
-    *err = self->failure;
-    return -1;
+    if (!self->count && self->failed) {
+        *err = self->failure;
+        return -1;
+    }
+    int count = MIN(wanted, self->count);
+    *samples = self->block + self->next;
+    self->next += count;
+    self->count -= count;
+    self->position += count;
+    return count;
+}
+
+bool decoder_seek(Decoder *self, int64_t sample, Error *err) {
+    Section *section = &self->section;
+    if (sample < self->position)
+        return FAIL(err, "cannot seek backwards");
+    start_reading(self);
+    int64_t frames_before = section->frames;
+    bool is_far = sample - self->position - self->count > self->rate;
+    if (is_far && !self->failed && !self->ended && !section_seek(section, sample, err))
+        return false;
+    if (section->frames != frames_before) {
+        self->position = section->frames;
+        self->count = 0;
+    }
+    const float *dropped;
+    for (int count = 1; count && self->position < sample;) {
+        count = decoder_read(self, (int)MIN(sample - self->position, BLOCK_VALUES), &dropped, err);
+        if (count < 0)
+            return false;
+    }
+    return true;
 }

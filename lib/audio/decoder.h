@@ -1,5 +1,11 @@
-// Audio in any format that libsndfile reads, as mono floats, read whole or with the reason why not.
-// Messages leave the file's name to the caller.
+// Audio in any format that libsndfile or ffmpeg reads, as mono floats of full scale 1, read whole
+// or with the reason why not. Messages leave the file's name to the caller.
+//
+//     Decoder *decoder = decoder_open_path("a.flac", 0, err);
+//     if (decoder && decoder_seek(decoder, 60 * decoder_rate(decoder), err))
+//         while ((count = decoder_read(decoder, 4096, &samples, err)) > 0)
+//             use(samples, count);
+//     decoder_close(decoder);
 #pragma once
 
 #include "audio/bytes.h"
@@ -20,6 +26,8 @@ typedef struct Decoder Decoder;
 
 // Takes `bytes` over, also on failure. Only one thread may open decoders.
 Decoder *decoder_open(Bytes *bytes, const DecodeSettings *settings, Error *err);
+// The same for a file with a header, or "-". `channel` is as in DecodeSettings.
+Decoder *decoder_open_path(const char *path, int channel, Error *err);
 void decoder_close(Decoder *decoder);
 
 int decoder_rate(const Decoder *decoder);
@@ -31,3 +39,8 @@ bool decoder_has_backlog(const Decoder *decoder);
 // Returns the count of samples at *samples, at most `wanted`, which are valid until the next call;
 // 0 at the end; -1 if the input is cut or damaged from here on.
 int decoder_read(Decoder *decoder, int wanted, const float **samples, Error *err);
+// Forwards only: the next read starts at `sample`, or gives 0 if that is past the end. Lossless
+// files jump there; others are decoded up to it.
+bool decoder_seek(Decoder *decoder, int64_t sample, Error *err);
+// After the end: a harmless fault of the file that is worth a warning, or NULL.
+const char *decoder_quirk(const Decoder *decoder);

@@ -26,8 +26,8 @@ typedef struct {
     const char *path;
     int frame_count;
     Samples frames;
-    enum { JOB_OK, INPUT_FAILED, JOB_FAILED } outcome;
-    Error failure;
+    enum { JOB_OK, INPUT_NOTED, INPUT_FAILED, JOB_FAILED } outcome;
+    Error failure; // or the note
 } Job;
 
 typedef struct {
@@ -70,6 +70,13 @@ static bool was_read_whole(int last_read, const Framer *framer, const char *path
     return FAIL_IN(failure, "%s", path);
 }
 
+static bool has_quirk(const Decoder *decoder, const char *path, Error *note) {
+    const char *quirk = decoder_quirk(decoder);
+    if (quirk)
+        error_set(note, "%s: warning: %s", path, quirk);
+    return quirk;
+}
+
 static bool transform(const Extractor *self, Worker *worker, Job *job, const float *samples,
                       int count) {
     size_t bands = (size_t)self->front_end.bands, done = (size_t)job->frame_count;
@@ -99,7 +106,9 @@ static bool work_whole_clip(const Extractor *self, Worker *worker, Job *job) {
             !transform_ready(self, worker, job))
             return false;
     bool whole = was_read_whole(count, framer, job->path, err);
-    job->outcome = whole ? JOB_OK : INPUT_FAILED;
+    job->outcome = !whole                                    ? INPUT_FAILED
+                   : has_quirk(job->decoder, job->path, err) ? INPUT_NOTED
+                                                             : JOB_OK;
     if (!framer->source_count) {
         free(job->before);
         job->before = NULL;
@@ -136,10 +145,10 @@ static bool deliver(void *context, int slot, Error *err) {
             return false;
     if (job->after && !stream_write(self->writer, job->after, err))
         return false;
-    if (job->outcome == INPUT_FAILED) {
+    if (job->outcome != JOB_OK) {
         progress_clear();
         report("%s", job->failure.text);
-        self->failed++;
+        self->failed += job->outcome == INPUT_FAILED;
     }
     self->clips += job->after != NULL;
     self->frames += job->frame_count;
@@ -265,7 +274,9 @@ static bool decode_in_pieces(Extractor *self, const Record *start, Decoder *deco
     } else if (!extractor_end(self, &end, err)) {
         return false;
     }
-    return end.whole || extractor_report(self, &failure, err);
+    if (!end.whole)
+        return extractor_report(self, &failure, err);
+    return !has_quirk(decoder, path, &failure) || extractor_note(self, &failure, err);
 }
 
 bool extractor_decode(Extractor *self, const Record *start, Decoder *decoder, const char *path,
@@ -289,13 +300,21 @@ bool extractor_pass(Extractor *self, const Record *record, Error *err) {
     return submit_frames(self, 0, record, err);
 }
 
-bool extractor_report(Extractor *self, const Error *failure, Error *err) {
+static bool submit_message(Extractor *self, const Error *message, bool is_failure, Error *err) {
     Job *job = claim(self, err);
     if (!job)
         return false;
-    job->outcome = INPUT_FAILED;
-    job->failure = *failure;
+    job->outcome = is_failure ? INPUT_FAILED : INPUT_NOTED;
+    job->failure = *message;
     return submit(self);
+}
+
+bool extractor_report(Extractor *self, const Error *failure, Error *err) {
+    return submit_message(self, failure, true, err);
+}
+
+bool extractor_note(Extractor *self, const Error *note, Error *err) {
+    return submit_message(self, note, false, err);
 }
 
 bool extractor_finish(Extractor *self, Record *end, Error *err) {

@@ -28,5 +28,7 @@ bool extractor_decode(Extractor *extractor, const Record *start, Decoder *decode
 bool extractor_pass(Extractor *extractor, const Record *record, Error *err);
 // Reports an input's failure in its place, and counts it.
 bool extractor_report(Extractor *extractor, const Error *failure, Error *err);
+// The same for a message that is no failure.
+bool extractor_note(Extractor *extractor, const Error *note, Error *err);
 // Ends the stream, adding the failures counted here to end->failed.
 bool extractor_finish(Extractor *extractor, Record *end, Error *err);

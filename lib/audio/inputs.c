@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -9,11 +10,12 @@
 #include "base/parse.h"
 #include "labels/lines.h"
 
-// The last row cannot be decoded. Such files count all the same, so that they are named.
+// The last two rows are for ffmpeg, or for no decoder. Those count too, so that they are named.
 #define AUDIO_ENDINGS                                                                              \
     ".wav|.wave|.bwf|.rf64|.w64|.flac|.ogg|.oga|.opus|.mp3|.mp2|.aif|.aiff|.aifc|.au|.snd|.caf|"   \
     ".sph|.nist|.voc|.sf|.ircam|.paf|.avr|.8svx|"                                                  \
-    ".m4a|.mp4|.aac|.wma|.webm|.mka|.amr|.3gp|.ac3|.ape|.wv|.wac|.w4v"
+    ".m4a|.m4b|.aac|.wma|.weba|.mka|.amr|.awb|.3ga|.ac3|.eac3|.ape|.wv|.spx|.wac|.w4v|"            \
+    ".mp4|.m4v|.mov|.mkv|.webm|.3gp|.3g2|.avi|.wmv|.flv|.ogv|.mpg|.mpeg|.mts|.m2ts"
 #define RAW_ENDINGS ".raw|.pcm|.s16|.s24|.s32|.f32"
 
 static size_t length_without_slashes(const char *folder) {
@@ -21,6 +23,12 @@ static size_t length_without_slashes(const char *folder) {
     while (length && folder[length - 1] == '/')
         length--;
     return length;
+}
+
+// A FIFO or a device, which could keep a run waiting for ever.
+static bool is_special_file(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 }
 
 bool find_audio_files(const char *folder, bool raw, Names *paths, Error *err) {
@@ -31,7 +39,7 @@ bool find_audio_files(const char *folder, bool raw, Names *paths, Error *err) {
         if (!parse_choice(path_extension(file), raw ? RAW_ENDINGS : AUDIO_ENDINGS, &ending, err))
             continue;
         char *path = format_text(err, "%.*s/%s", (int)length_without_slashes(folder), folder, file);
-        ok = path && names_add(paths, path, err) >= 0;
+        ok = path && (is_special_file(path) || names_add(paths, path, err) >= 0);
         free(path);
     }
     names_free(&files);
@@ -90,6 +98,32 @@ bool inputs_gather(Inputs *self, char *const *operands, int operand_count, const
         if (!add_operand(self, operands[i], raw, err))
             return false;
     return !list || add_list(self, list, raw, err);
+}
+
+bool inputs_rename(Inputs *self, const char *name, Error *err) {
+    int index = self->paths.count == 1 && !self->name_offset ? 0 : names_find(&self->paths, "-");
+    if (!*name)
+        return FAIL(err, "a clip's name cannot be empty");
+    if (index < 0)
+        return FAIL(err, "it names standard input or a single file, and neither is given");
+    int namesake = names_find(&self->paths, name);
+    if (namesake >= 0 && namesake != index)
+        return FAIL(err, "%s is also an input, and two clips may not share a name", name);
+    self->given_name = name;
+    self->renamed = index;
+    return true;
+}
+
+const char *inputs_clip_name(const Inputs *self, int index) {
+    if (self->given_name && index == self->renamed)
+        return self->given_name;
+    return self->paths.items[index] + self->name_offset;
+}
+
+bool inputs_print(const Inputs *self, FILE *out, Error *err) {
+    for (int i = 0; i < self->paths.count; i++)
+        fprintf(out, "%s%c%s%c", self->paths.items[i], '\0', inputs_clip_name(self, i), '\0');
+    return flush_checked(out, "stdout", err);
 }
 
 void inputs_free(Inputs *self) {

@@ -3,19 +3,27 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "stream/pipe.h"
 
-static sf_count_t section_length(void *context) {
+enum { MPEG_GRANULE = 576, MAX_SKIPPED_HOURS = 48 };
+
+static sf_count_t virtual_length(void *context) {
     const Section *self = context;
+    // If its first 12 bytes could only be MP3's, or nothing's, libsndfile looks for the resource
+    // fork of a file that has a length. With no name to go by, it takes the working folder's
+    // ".AppleDouble/" or "._" for one.
+    if (self->hides_length && self->position == self->origin)
+        return 0;
     return self->end - self->origin;
 }
 
-static sf_count_t section_tell(void *context) {
+static sf_count_t virtual_tell(void *context) {
     const Section *self = context;
     return self->position - self->origin;
 }
 
 // Refusing to find an unknown end also keeps the MP3 decoder from guessing a length.
-static sf_count_t section_seek(sf_count_t offset, int whence, void *context) {
+static sf_count_t virtual_seek(sf_count_t offset, int whence, void *context) {
     Section *self = context;
     int64_t base = whence == SEEK_SET   ? self->origin
                    : whence == SEEK_CUR ? self->position
@@ -23,21 +31,21 @@ static sf_count_t section_seek(sf_count_t offset, int whence, void *context) {
     if (base == UNKNOWN_END || offset > UNKNOWN_END - base || offset < self->origin - base)
         return -1;
     self->position = base + offset;
-    return section_tell(self);
+    return virtual_tell(self);
 }
 
-static void learn_sequel(Section *self) {
+WaveSequel section_sequel(Section *self) {
     if (!self->sequel_known)
         self->sequel = wave_sequel(&self->bytes, &self->wave);
     self->sequel_known = true;
+    return self->sequel;
 }
 
-static sf_count_t section_read(void *to, sf_count_t count, void *context) {
+static sf_count_t virtual_read(void *to, sf_count_t count, void *context) {
     Section *self = context;
     if (self->frame_size && self->container == CONTAINER_WAVE &&
         self->position + count > self->wave.end) {
-        learn_sequel(self);
-        if (self->sequel != FOLLOWED_BY_SAMPLES)
+        if (section_sequel(self) != FOLLOWED_BY_SAMPLES)
             self->end = self->wave.end;
     }
     size_t got = 0;
@@ -46,23 +54,29 @@ static sf_count_t section_read(void *to, sf_count_t count, void *context) {
     if (view)
         memcpy(to, view, got);
     self->position += (int64_t)got;
-    if (self->file)
+    if (self->file && !self->keeps_bytes)
         bytes_release(&self->bytes,
                       self->position - (self->container == CONTAINER_FLAC ? FLAC_TAIL : 0));
     return (sf_count_t)got;
 }
 
+// Whether the last failure to open was that libsndfile knows no such format.
+static bool is_unrecognised(void) {
+    return sf_error(NULL) == SF_ERR_UNRECOGNISED_FORMAT;
+}
+
 static bool open_range(Section *self, int64_t end, SF_INFO info, Error *err) {
-    static SF_VIRTUAL_IO calls = {section_length, section_seek, section_read, NULL, section_tell};
+    static SF_VIRTUAL_IO calls = {virtual_length, virtual_seek, virtual_read, NULL, virtual_tell};
     if (self->file)
         sf_close(self->file);
     self->file = NULL;
     self->position = self->origin;
     self->end = end;
     self->info = info;
+    self->frames = 0;
     if ((self->file = sf_open_virtual(&calls, SFM_READ, &self->info, self)))
         return true;
-    if (self->container == CONTAINER_OTHER && sf_error(NULL) == SF_ERR_UNRECOGNISED_FORMAT)
+    if (self->container == CONTAINER_OTHER && is_unrecognised())
         return FAIL(err, "not audio in a known format; " WAY_OUT);
     return FAIL(err, "cannot be decoded (%s); " WAY_OUT, sf_strerror(NULL));
 }
@@ -84,34 +98,87 @@ static bool open_raw(Section *self, SF_INFO info, bool big_endian, Error *err) {
     return open_range(self, UNKNOWN_END, info, err);
 }
 
-// For formats that libsndfile reads rightly only if it can seek.
-static bool open_as_file(Section *self, const DecodeSettings *settings, Error *err) {
+static bool make_file(Section *self, const DecodeSettings *settings, Error *err) {
     if (self->bytes.size < 0 && settings->live)
         return FAIL(err, "only WAV, FLAC, MP3 and raw samples are read live; " WAY_OUT);
-    if (!bytes_spool(&self->bytes, err))
+    return bytes_spool(&self->bytes, err);
+}
+
+// libsndfile decodes Opus at the rate that went into the encoder, and takes "unknown" for 8 kHz.
+static void correct_opus_rate(Section *self) {
+    int rate = 0;
+    sf_command(self->file, SFC_GET_ORIGINAL_SAMPLERATE, &rate, sizeof rate);
+    if (rate >= MIN_AUDIO_RATE)
+        return;
+    rate = 48000;
+    sf_command(self->file, SFC_SET_ORIGINAL_SAMPLERATE, &rate, sizeof rate);
+    sf_command(self->file, SFC_GET_CURRENT_SF_INFO, &self->info, sizeof self->info);
+}
+
+// For formats that libsndfile reads rightly only if it can seek.
+static bool open_as_file(Section *self, const DecodeSettings *settings, Error *err) {
+    if (!make_file(self, settings, err))
         return false;
     int64_t end = self->bytes.size;
     if (self->container == CONTAINER_OGG)
         self->ogg_ending = ogg_find_end(&self->bytes, self->origin, &end);
-    return open_range(self, end, (SF_INFO){0}, err);
+    if (!open_range(self, end, (SF_INFO){0}, err))
+        return false;
+    if ((self->info.format & SF_FORMAT_SUBMASK) == SF_FORMAT_OPUS)
+        correct_opus_rate(self);
+    return true;
 }
 
 // libsndfile reads the header alone, then the samples as raw ones, so that no size in it binds.
+// self->wave has been found.
 static bool open_wave(Section *self, const DecodeSettings *settings, Error *err) {
-    if (!wave_find_data(&self->bytes, self->origin, &self->wave, err))
-        return false;
-    if (!open_range(self, self->wave.start, (SF_INFO){0}, err) || !sample_size(self->info.format))
+    WaveFormat format = {0};
+    wave_read_format(&self->bytes, self->origin, &format);
+    if (!open_range(self, self->wave.start, (SF_INFO){0}, err) || !sample_size(self->info.format)) {
+        self->wave.triggered = false;
         return open_as_file(self, settings, err);
+    }
+    SF_INFO info = self->info;
+    self->padded_24_bit = format.padded_24_bit;
+    if (self->padded_24_bit)
+        info.format = SF_FORMAT_PCM_32;
+    self->wave.triggered &= info.channels == 1 && sample_size(info.format) == 2;
     self->origin = self->wave.start;
-    return open_raw(self, self->info, self->wave.big_endian, err);
+    return open_raw(self, info, self->wave.big_endian, err);
 }
 
 // So that an endless pipe of something else is refused at once, and not kept in a file.
 static bool starts_like_audio(Section *self, Error *err) {
     size_t got;
     bytes_view(&self->bytes, self->origin, 4096, &got);
-    return open_range(self, self->origin + (int64_t)got, (SF_INFO){0}, err) ||
-           sf_error(NULL) != SF_ERR_UNRECOGNISED_FORMAT;
+    self->hides_length = true;
+    bool opened = open_range(self, self->origin + (int64_t)got, (SF_INFO){0}, err);
+    self->hides_length = false;
+    return opened || !is_unrecognised();
+}
+
+// `format` names what the bytes hold, for messages.
+static bool open_with_ffmpeg(Section *self, const char *format, const DecodeSettings *settings,
+                             Error *err) {
+    if (!make_file(self, settings, err) ||
+        !ffmpeg_start(&self->ffmpeg, &self->bytes, self->origin, format, err))
+        return false;
+    if (!bytes_at(&self->bytes, 0, 1) && !ffmpeg_finish(&self->ffmpeg, err))
+        return false;
+    self->container = CONTAINER_WAVE;
+    self->origin = 0;
+    self->ogg_ending = OGG_LAST;
+    return wave_find_data(&self->bytes, 0, &self->wave, err) && open_wave(self, settings, err);
+}
+
+// libsndfile knows the container, but has refused what is in it. Its message stands if
+// ffmpeg fails too.
+static bool retry_with_ffmpeg(Section *self, const DecodeSettings *settings) {
+    Error unused;
+    // ffmpeg would start on a chain's first link again, and read no further.
+    if (self->ogg_ending == OGG_CHAINED || self->is_later_link)
+        return false;
+    return open_with_ffmpeg(self, "it", settings, &unused);
 }
 
 bool section_open(Section *self, const DecodeSettings *settings, Error *err) {
@@ -119,6 +186,7 @@ bool section_open(Section *self, const DecodeSettings *settings, Error *err) {
                                       [RAW_F32] = SF_FORMAT_FLOAT,
                                       [RAW_S24] = SF_FORMAT_PCM_24,
                                       [RAW_S32] = SF_FORMAT_PCM_32};
+    self->is_later_link = self->file != NULL;
     self->container = CONTAINER_OTHER;
     if (settings->raw != RAW_NONE) {
         SF_INFO info = {.samplerate = settings->raw_rate,
@@ -128,85 +196,111 @@ bool section_open(Section *self, const DecodeSettings *settings, Error *err) {
     }
     if (!container_identify(&self->bytes, &self->origin, &self->container, err))
         return false;
-    if (self->container == CONTAINER_WAVE)
-        return open_wave(self, settings, err);
-    if (self->container == CONTAINER_MPEG || self->container == CONTAINER_FLAC)
+    switch (self->container) {
+    case CONTAINER_FOREIGN:
+        return open_with_ffmpeg(self, foreign_format(&self->bytes, self->origin), settings, err);
+    case CONTAINER_WAVE:
+        if (!wave_find_data(&self->bytes, self->origin, &self->wave, err))
+            return false;
+        return open_wave(self, settings, err) || retry_with_ffmpeg(self, settings);
+    case CONTAINER_MPEG:
+        self->hides_length = true;
         return open_range(self, UNKNOWN_END, (SF_INFO){0}, err);
-    if (self->container == CONTAINER_OTHER && self->bytes.size < 0 && !starts_like_audio(self, err))
-        return false;
-    return open_as_file(self, settings, err);
-}
-
-int64_t section_promise(const Section *self) {
-    if (self->frame_size)
-        return self->container == CONTAINER_WAVE && !self->wave.placeholder
-                   ? (self->wave.end - self->wave.start) / self->frame_size
-                   : -1;
-    if (self->container == CONTAINER_WAVE) // coded: the count may be a guess, and the size tells
-        return -1;
-    return self->info.frames < SF_COUNT_MAX ? self->info.frames : -1;
-}
-
-static bool check_wave_end(Section *self, Error *err) {
-    if (!self->frame_size && !self->wave.placeholder && self->wave.end > self->bytes.size)
-        return FAIL(err, "is cut short");
-    learn_sequel(self);
-    if (self->sequel == FOLLOWED_BY_WAVE)
-        return FAIL(err, "a second WAV file follows the first; give them one by one");
-    bool stopped_early = self->position + DECODER_SLACK < MIN(self->wave.end, self->bytes.size);
-    return self->frame_size || (self->sequel == FOLLOWED_BY_NOTHING && !stopped_early) ||
-           FAIL(err, "holds more audio than its header says; " WAY_OUT);
-}
-
-// Only libsndfile's log tells when it bent a size in the header to fit the file.
-static bool check_logged_sizes(const Section *self, Error *err) {
-    static const char *const fields[] = {"FORM :", "riff :", "data :", "Data Size   :"};
-    char log[4096];
-    sf_command(self->file, SFC_GET_LOG_INFO, log, sizeof log);
-    for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        char *at = strstr(log, fields[i]);
-        uint64_t stated = at ? strtoull(at + strlen(fields[i]), &at, 10) : 0;
-        if (!at || strncmp(at, " (should be ", 12) != 0 || is_placeholder_size(stated))
-            continue;
-        uint64_t actual = strtoull(at + 12, NULL, 10);
-        if (stated > actual + 1)
-            return FAIL(err, "is cut short");
-        if (actual > stated + 1024)
-            return FAIL(err, "holds more than its header says; " WAY_OUT);
+    case CONTAINER_FLAC: // libFLAC needs the true end to seek
+        return open_range(self, self->bytes.size < 0 ? UNKNOWN_END : self->bytes.size, (SF_INFO){0},
+                          err);
+    case CONTAINER_OGG:
+        return open_as_file(self, settings, err) || retry_with_ffmpeg(self, settings);
+    default:
+        if (self->bytes.size < 0 && !starts_like_audio(self, err))
+            return false;
+        if (open_as_file(self, settings, err))
+            return true;
+        return !is_unrecognised() && retry_with_ffmpeg(self, settings);
     }
+}
+
+void section_close(Section *self) {
+    if (self->file)
+        sf_close(self->file);
+    ffmpeg_stop(&self->ffmpeg);
+    bytes_close(&self->bytes);
+}
+
+// Limits *wanted to the frames before the next marker. If that comes first, it is passed over,
+// and its silence is due.
+static bool take_marker(Section *self, int *wanted, Error *err) {
+    int64_t silence;
+    int64_t before = wave_find_marker(&self->bytes, &self->wave, self->position,
+                                      (int64_t)*wanted * self->frame_size, &silence);
+    if (before) {
+        *wanted = (int)CEIL_DIV(before, self->frame_size);
+        return true;
+    }
+    short marker[MARKER_SAMPLES];
+    self->frames += sf_readf_short(self->file, marker, MARKER_SAMPLES);
+    self->silence_left = silence;
+    self->silence_total += silence;
+    if (self->silence_total / self->info.samplerate > MAX_SKIPPED_HOURS * 3600)
+        return FAIL(err, "is damaged: its markers skip more than %d hours", MAX_SKIPPED_HOURS);
     return true;
 }
 
-static bool check_other_end(Section *self, int64_t frames, Error *err) {
-    if (!frames && has_unread_audio(&self->bytes, self->origin))
-        return FAIL(err, "its header gives no length; " WAY_OUT);
-    if (frames < sphere_frames(&self->bytes, self->origin))
-        return FAIL(err, "is cut short");
-    return check_logged_sizes(self, err);
+static int read_stored(Section *self, float *values, int wanted) {
+    if (self->container == CONTAINER_MPEG) // a failure loses all that the read had decoded
+        wanted = MIN(wanted, MPEG_GRANULE);
+    if (!self->padded_24_bit)
+        return (int)sf_readf_float(self->file, values, wanted);
+    int count = (int)sf_readf_int(self->file, (int *)values, wanted);
+    slots_to_floats(values, count * self->info.channels, &self->slot_layout);
+    return count;
 }
 
-bool section_check_end(Section *self, int64_t frames, Error *err) {
-    int64_t promised = section_promise(self);
-    if (frames < promised)
-        return FAIL(err, "is cut short or damaged: its header promises %.3f s",
-                    (double)promised / self->info.samplerate);
-    // With no length to compare, libFLAC drops a partial last frame in silence.
-    if (self->container == CONTAINER_FLAC && promised < 0 && frames &&
-        !flac_ends_whole(&self->bytes, self->origin, self->position))
-        return FAIL(err, "is cut short");
-    switch (self->container) {
-    case CONTAINER_WAVE:
-        return check_wave_end(self, err);
-    case CONTAINER_OGG:
-        return self->ogg_ending == OGG_LAST || self->ogg_ending == OGG_CHAINED ||
-               FAIL(err, self->ogg_ending == OGG_CUT ? "is cut short" : "is damaged; " WAY_OUT);
-    case CONTAINER_FLAC:
-    case CONTAINER_MPEG:
-        return !has_unread_audio(&self->bytes, self->position) ||
-               FAIL(err, "is damaged, or holds more than its header says; " WAY_OUT);
-    default:
-        if (self->frame_size)
-            return self->position % self->frame_size == 0 || FAIL(err, "is cut within a sample");
-        return check_other_end(self, frames, err);
+bool section_read(Section *self, float *values, int wanted, int *count, Error *err) {
+    *count = 0;
+    if (self->wave.triggered && !self->silence_left && !take_marker(self, &wanted, err))
+        return false;
+    if (self->silence_left) {
+        *count = (int)MIN(self->silence_left, wanted);
+        self->silence_left -= *count;
+        memset(values, 0, (size_t)*count * sizeof *values);
+        return true;
     }
+    *count = read_stored(self, values, wanted);
+    self->frames += *count;
+    if (self->bytes.failure)
+        return FAIL(err, "%s", strerror(self->bytes.failure));
+    if (interrupt_pending()) // Ctrl-C may end a pipe anywhere
+        return true;
+    if (sf_error(self->file) && self->frames != section_promise(self))
+        return FAIL(err, "is cut short or damaged");
+    return *count || section_check_end(self, err);
+}
+
+// The last frame that it is safe to ask libsndfile for, or -1.
+static int64_t seek_limit(Section *self) {
+    if (!sample_size(self->info.format) || self->wave.triggered)
+        return -1;
+    if (self->bytes.size < 0)
+        return self->keeps_bytes ? self->frames : -1;
+    if (!self->frame_size)
+        return section_promise(self) - 1;
+    int64_t end = self->bytes.size;
+    if (self->container == CONTAINER_WAVE && section_sequel(self) != FOLLOWED_BY_SAMPLES)
+        end = MIN(end, self->wave.end);
+    return (end - self->origin) / self->frame_size;
+}
+
+bool section_seek(Section *self, int64_t frame, Error *err) {
+    int64_t limit = seek_limit(self);
+    if (limit < 0)
+        return true;
+    frame = MIN(frame, limit);
+    if (sf_seek(self->file, frame, SEEK_SET) == frame) {
+        self->frames = frame;
+        return true;
+    }
+    // A FLAC file that is shorter than it says: libFLAC is stuck, so start over.
+    return !self->frame_size ? open_range(self, self->end, (SF_INFO){0}, err)
+                             : FAIL(err, "cannot seek: %s", sf_strerror(self->file));
 }

@@ -90,12 +90,6 @@ load audio
     done
 }
 
-@test "M4A is refused with the way out, also in a folder" {
-    mkdir in
-    printf '\0\0\0\x1cftypM4A \0\0\2\0M4A isomiso2' >in/a.m4a
-    refuses 1 'in/a.m4a: M4A/MP4 is not read; try: ffmpeg' wav2mel in
-}
-
 @test "chained Ogg is read whole, unless its rate changes" {
     hiss a.ogg 1
     hiss b.ogg 2 -c 2
@@ -174,6 +168,6 @@ load audio
 @test "-c picks a channel" {
     hiss a.wav 1
     sox -D a.wav b.wav remix 0 1 0
-    wav2mel -c 2 <b.wav | cmp - <(wav2mel <a.wav)
+    same_frames a.wav -c 2 b.wav
     refuses 1 'has no channel 4' wav2mel -c 4 b.wav
 }

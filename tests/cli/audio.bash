@@ -25,6 +25,43 @@ reads_as() {
     wav2mel < <(cat "$2") | cmp - clean.mel
 }
 
+# same_frames CLEAN ARGUMENT...: wav2mel with the arguments gives the frames of the file CLEAN.
+same_frames() {
+    wav2mel "$1" | frames2txt | cut -f2- >clean.tsv
+    wav2mel "${@:2}" | frames2txt | cut -f2- | cmp - clean.tsv
+}
+
+# le32 NUMBER: its four bytes, lowest first, as printf escapes.
+le32() {
+    printf '\\x%02x' $(($1 & 255)) $(($1 >> 8 & 255)) $(($1 >> 16 & 255)) $(($1 >> 24 & 255))
+}
+
+# chunk NAME: standard input as a chunk of a WAV file.
+chunk() {
+    local contents size
+    contents=$(mktemp -p .)
+    cat >"$contents"
+    size=$(wc -c <"$contents")
+    printf '%s%b' "$1" "$(le32 "$size")"
+    cat "$contents"
+    head -c $((size % 2)) /dev/zero
+}
+
+# wave CODING BITS FRAME_BYTES: the chunks on standard input as a mono WAV file of 16 kHz.
+wave() {
+    {
+        printf WAVE
+        printf '%b' "$(le32 $(($1 | 1 << 16)))$(le32 16000)$(le32 $((16000 * $3)))" \
+            "$(le32 $(($3 | $2 << 16)))" | chunk 'fmt '
+        cat
+    } | chunk RIFF
+}
+
+# clip_field KEY: that key's values in the records of the stream on standard input.
+clip_field() {
+    frames2txt --meta | sed -n "/^#/s/.*\"$1\": \"\?\([^,\"}]*\).*/\1/p"
+}
+
 # frame_count STREAM
 frame_count() {
     { frames2txt "$1" || true; } | tail -n +2 | wc -l

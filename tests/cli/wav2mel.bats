@@ -134,3 +134,90 @@ clip_names() {
     exec 7>&-
     frames2txt live.mel | cmp - <(wav2mel --raw s16 --rate 16000 <a.raw | frames2txt)
 }
+
+@test "--name names a piped clip, and gives it its time" {
+    hiss a.wav 0.1
+    [[ $(wav2mel --name 'b c.wav' a.wav - < <(cat a.wav) | clip_names) == 'a.wav,b c.wav' ]]
+    [[ $(wav2mel --name b.wav <(cat a.wav) | clip_names) == b.wav ]]
+    [[ $(wav2mel --name 20240501_063000 --start-time name <a.wav | clip_field start_time) == 1714545000.0 ]]
+    refuses 2 'may not share a name' wav2mel --name a.wav a.wav - </dev/null
+    refuses 2 'neither is given' wav2mel --name b.wav .
+}
+
+@test "a clip tells its file's path, channel and rate" {
+    mkdir in
+    hiss in/a.wav 0.1 -r 8000 -c 2
+    wav2mel -c 2 ./in >a.mel
+    [[ $(clip_field source_path <a.mel) == "$(pwd -P)/in/a.wav" ]]
+    [[ $(clip_field source_channel <a.mel) == 2 ]]
+    [[ $(clip_field source_rate <a.mel) == 8000 ]]
+    [[ -z $(wav2mel <in/a.wav | clip_field source_path) ]]
+}
+
+@test "--print-files lists what would be read, and a FIFO in a folder is not" {
+    mkdir -p in/sub none
+    hiss in/a.wav 0.1
+    mkfifo in/b.wav
+    touch in/notes.txt in/sub/$'c\n.MKV'
+    wav2mel --print-files in | cmp - <(printf '%s\0' in/a.wav a.wav in/sub/$'c\n.MKV' sub/$'c\n.MKV')
+    rm -r in/sub
+    [[ $(timeout 5 wav2mel in | clip_names) == a.wav ]]
+    refuses 1 'none: no audio files' wav2mel --print-files none
+}
+
+@test "--skip-empty names and counts files with no samples, but not damaged ones" {
+    mkdir in
+    hiss in/a.wav 0.1
+    : >in/b.wav
+    head -c 44 in/a.wav >in/c.wav
+    { chunk data </dev/null && printf INFO | chunk LIST; } | wave 1 16 2 >in/d.wav
+    wav2mel --skip-empty in >a.mel 2>err
+    [[ $(clip_names <a.mel) == a.wav ]]
+    [[ $(grep -c 'in/[bcd].wav: skipped' err) == 3 ]]
+    grep -q '3 empty files skipped' err
+    head -c 1000 in/a.wav >cut.wav
+    refuses 1 'cut short' wav2mel --skip-empty cut.wav
+}
+
+@test "the AudioSet networks' presets give their reference features" {
+    needs_shared
+    for pair in yamnet:yamnet gpvad:gpvad efficientat:mn04; do
+        local folder=$SEDPIPE_SHARED/pretrained/${pair#*:}
+        wav2mel -p "${pair%:*}" "$folder/input.wav" | frames2txt | tail -n +2 | cut -f4- >got
+        [[ $(wc -w <got) == $(wc -w <"$folder/features.txt") ]]
+        paste got "$folder/features.txt" | awk '
+            { for (i = 1; i <= NF / 2; i++) if (($i - $(i + NF / 2)) ^ 2 > 1e-6) bad = 1 }
+            END { exit bad || !NR }'
+    done
+}
+
+@test "options describe a preset's front end, header and all" {
+    hiss a.wav 1
+    wav2mel --resample 32000 --preemphasis 0.97 --fft 1024 --window-length 800 --hop 320 \
+        --window hann --high-hz 15000 --mel-bank kaldi --power 2 --logarithm ln \
+        --log-epsilon 1e-5 --log-offset 4.5 --log-scale 0.2 a.wav | cmp - <(wav2mel -p efficientat a.wav)
+    wav2mel --fft 512 --window-length 400 --hop 160 --window hann --symmetry periodic --bands 64 \
+        --frames uncentred --patch 96 --patch-hop 48 --low-hz 125 --high-hz 7500 --mel-bank kaldi \
+        --logarithm ln a.wav >a.mel
+    wav2mel -p yamnet a.wav | cmp - a.mel
+    [[ $(clip_field window_length <a.mel) == 400 ]]
+    wav2mel --window-length 2048 a.wav | cmp - <(wav2mel a.wav)
+    refuses 2 'window_length: 400 is not below fft' wav2mel -p yamnet --fft 256 a.wav
+    refuses 2 'need the logarithm ln' wav2mel --log-offset 1 a.wav
+    refuses 2 'only uncentred' wav2mel --patch 96 a.wav
+}
+
+@test "yamnet's frames are those of audio filled with zeros to whole patches" {
+    # Samples, their frames, and the samples of the patches.
+    for lengths in 100:1:15600 15200:95:15600 15600:96:15600 15601:98:23280 23100:144:23280; do
+        IFS=: read -r samples frames padded <<<"$lengths"
+        hiss a.wav "${samples}s"
+        sox a.wav padded.wav pad 0 $((padded - samples))s
+        wav2mel -p yamnet a.wav | frames2txt | tail -n +2 | cut -f4- >got
+        wav2mel -p yamnet padded.wav | frames2txt | tail -n +2 | cut -f4- >wanted
+        [[ $(wc -l <got) == "$frames" ]]
+        [[ $(wc -l <wanted) == $((1 + (padded - 400) / 160)) ]]
+        head -n "$frames" wanted | cmp - got
+        tail -n +$((frames + 1)) wanted | awk '{ for (i = 1; i <= NF; i++) if (($i - log(0.001)) ^ 2 > 1e-10) exit 1 }'
+    done
+}

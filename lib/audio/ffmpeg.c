@@ -1,0 +1,98 @@
+#include "audio/ffmpeg.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+// Those that read nothing but the file itself.
+#define DEMUXERS                                                                                   \
+    "mov,matroska,amr,aac,asf,avi,flv,wv,ape,ac3,eac3,mpeg,mpegts,"                                \
+    "wav,w64,ogg,flac,mp3,aiff,au,caf,nistsphere,voc"
+
+// Returns an errno. `descriptors` become the process's stdin, stdout and stderr.
+static int spawn(pid_t *process, char *input, int64_t skip, const int descriptors[3]) {
+    char skip_text[24];
+    snprintf(skip_text, sizeof skip_text, "%lld", (long long)skip);
+    // clang-format off
+    char *arguments[] = {
+        "ffmpeg", "-nostdin", "-loglevel", "error",
+        "-protocol_whitelist", "file", "-format_whitelist", DEMUXERS,
+        "-skip_initial_bytes", skip_text, "-i", input,
+        "-map", "0:a:0", "-map_metadata", "-1", "-c:a", "pcm_f32le", "-f", "wav", "pipe:1", NULL};
+    // clang-format on
+    posix_spawn_file_actions_t actions;
+    int failure = posix_spawn_file_actions_init(&actions);
+    if (failure)
+        return failure;
+    for (int fd = 0; fd < 3 && !failure; fd++)
+        failure = posix_spawn_file_actions_adddup2(&actions, descriptors[fd], fd);
+    if (!failure)
+        failure = posix_spawnp(process, arguments[0], &actions, NULL, arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    return failure;
+}
+
+bool ffmpeg_start(Ffmpeg *self, Bytes *bytes, int64_t origin, const char *format, Error *err) {
+    int ends[2];
+    if (!(self->messages = tmpfile()) || pipe2(ends, O_CLOEXEC) != 0)
+        return FAIL_ERRNO(err, "cannot start ffmpeg");
+    // With "file:", no name can pass for an option or another protocol.
+    char *input = format_text(err, "file:%s", bytes->path ? bytes->path : "/dev/stdin");
+    int descriptors[3] = {bytes->fd, ends[1], fileno(self->messages)};
+    // ffmpeg passes over ID3 tags by itself, but a copy of a pipe has a hole in their place.
+    int64_t skip = bytes->path ? 0 : bytes->origin + origin;
+    int failure = input ? spawn(&self->process, input, skip, descriptors) : ENOMEM;
+    free(input);
+    close(ends[1]);
+    if (failure) {
+        self->process = 0;
+        close(ends[0]);
+        if (failure == ENOENT)
+            return FAIL(err, "reading %s needs ffmpeg, which is not installed", format);
+        return FAIL(err, "cannot start ffmpeg: %s", strerror(failure));
+    }
+    bytes_close(bytes);
+    bytes_adopt_pipe(bytes, ends[0]);
+    return true;
+}
+
+// The wait status; 0 if this process was started with SIGCHLD ignored, and so cannot learn it.
+static int wait_for_exit(Ffmpeg *self) {
+    int status = 0;
+    while (waitpid(self->process, &status, 0) < 0 && errno == EINTR)
+        continue;
+    self->process = 0;
+    return status;
+}
+
+bool ffmpeg_finish(Ffmpeg *self, Error *err) {
+    if (!self->process)
+        return true;
+    int status = wait_for_exit(self);
+    // ffmpeg exits with 0 after skipping damage, so any error message counts as a failure.
+    char line[256];
+    rewind(self->messages);
+    if (!fgets(line, sizeof line, self->messages))
+        return status == 0 || FAIL(err, "ffmpeg failed without a message");
+    if (strstr(line, "matches no streams"))
+        return FAIL(err, "has no sound track");
+    line[strcspn(line, "\r\n")] = '\0';
+    const char *source_end = line[0] == '[' ? strstr(line, "] ") : NULL; // "[aac @ 0x5581] "
+    return FAIL(err, "is cut short or damaged (ffmpeg: %s)", source_end ? source_end + 2 : line);
+}
+
+void ffmpeg_stop(Ffmpeg *self) {
+    if (self->process) {
+        kill(self->process, SIGKILL);
+        wait_for_exit(self);
+    }
+    if (self->messages)
+        fclose(self->messages);
+    self->messages = NULL;
+}

@@ -1,0 +1,22 @@
+// Decoding by an ffmpeg process, for the formats that libsndfile does not read. ffmpeg is found in
+// PATH, starts without a shell, and may read one local file: no playlist and no network address.
+#pragma once
+
+#include <stdio.h>
+#include <sys/types.h>
+
+#include "audio/bytes.h"
+
+// Zero-initialise it.
+typedef struct {
+    pid_t process;  // 0 unless it runs
+    FILE *messages; // its stderr
+} Ffmpeg;
+
+// `bytes` is a file whose audio starts at `origin`. On success it is replaced by a pipe of the
+// first sound track as WAV. `format` names the file's format, for messages.
+bool ffmpeg_start(Ffmpeg *ffmpeg, Bytes *bytes, int64_t origin, const char *format, Error *err);
+// Once the pipe has ended: waits for the process, and fails if it met an error.
+bool ffmpeg_finish(Ffmpeg *ffmpeg, Error *err);
+// Ends the process if it still runs.
+void ffmpeg_stop(Ffmpeg *ffmpeg);

@@ -1,0 +1,62 @@
+# The formats that wav2mel reads through ffmpeg.
+load common
+load audio
+
+@test "lossless sound in MP4, MOV, Matroska and WavPack gives the WAV's frames" {
+    needs_ffmpeg
+    hiss a.wav 1
+    for format in 'alac b.m4a' 'pcm_s16le b.mov' 'flac b.mkv' 'wavpack b.wv'; do
+        # shellcheck disable=SC2086
+        transcode a.wav -c:a $format
+        reads_as a.wav "${format#* }"
+    done
+}
+
+@test "a folder's videos and phone recordings are read, whatever their names" {
+    needs_ffmpeg
+    mkdir in
+    hiss a.wav 2 -r 48000
+    transcode a.wav -f lavfi -i color=size=16x16:duration=2 -c:v mpeg4 in/video.MOV
+    transcode a.wav in/b.webm
+    transcode a.wav in/c.aac
+    transcode a.wav -c:a ac3 in/d.mts
+    transcode a.wav -c:a flac in/e.oga
+    transcode a.wav memo.m4a
+    cp memo.m4a "in/-i \$(x); 'a' %d.m4a"
+    cp memo.m4a in/concat:a.m4a
+    # 100 frames of 20 ms, in the mode of 13 bytes.
+    { echo '#!AMR' && for _ in {1..100}; do printf '\4%12s' ''; done; } >in/f.amr
+    (cd in && wav2mel -- *) >each.mel
+    wav2mel in | clip_field duration >durations
+    awk '$1 < 1.99 || $1 > 2.06 { bad = 1 } END { exit bad || NR != 8 }' durations
+    clip_field duration <each.mel | sort | cmp - <(sort durations)
+}
+
+@test "without ffmpeg, such a file is named and the others are read" {
+    mkdir in
+    hiss in/b.wav 0.1
+    printf '\0\0\0\x14ftypqt  \0\0\2\0qt  ' >in/a.mov
+    refuses 1 'in/a.mov: reading M4A/MP4/MOV needs ffmpeg, which is not installed' \
+        env PATH=/nowhere "$(command -v wav2mel)" in
+    [[ $(frame_count refused.out) == 7 ]]
+}
+
+@test "a cut or soundless file is an error, also where ffmpeg exits with 0" {
+    needs_ffmpeg
+    hiss a.wav 8
+    transcode a.wav -c:a flac a.mkv
+    head -c $(($(wc -c <a.mkv) * 3 / 4)) a.mkv >part
+    salvages part 'cut short' 200 400
+    transcode a.wav a.m4a
+    head -c 20000 a.m4a >part.m4a
+    refuses 1 'part.m4a: is cut short or damaged (ffmpeg: moov' wav2mel part.m4a
+    ffmpeg -nostdin -v error -f lavfi -i color=size=16x16:duration=1 -c:v mpeg4 silent.mp4
+    refuses 1 'silent.mp4: has no sound track' wav2mel silent.mp4
+    refuses 1 'read live' wav2mel --live < <(cat a.mkv)
+}
+
+@test "a playlist is not followed" {
+    hiss a.wav 1
+    printf 'ffconcat version 1.0\nfile a.wav\n' >list.m4a
+    refuses 1 'list.m4a: not audio' wav2mel list.m4a
+}
