@@ -35,6 +35,8 @@ SIMD_SOURCES := $(wildcard lib/kernel/*.simd.c)
 LIB_SOURCES := $(filter-out $(SIMD_SOURCES),$(wildcard lib/*/*.c))
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o) \
 	$(foreach variant,$(VARIANTS),$(SIMD_SOURCES:%.simd.c=$(BUILD)/obj/%.$(variant).o))
+# Nothing need call into this one for it to act, so every program links it by name.
+PROCESS := $(BUILD)/obj/lib/cli/process.o
 ARCHIVE := $(BUILD)/libsedpipe.a
 FILTERS := $(patsubst filters/%.c,$(BIN)/%,$(wildcard filters/*.c))
 
@@ -59,7 +61,7 @@ $(ARCHIVE): $(LIB_OBJECTS)
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
-$(FILTERS): $(BIN)/%: $(BUILD)/obj/filters/%.o $(ARCHIVE)
+$(FILTERS): $(BIN)/%: $(BUILD)/obj/filters/%.o $(PROCESS) $(ARCHIVE)
 	@mkdir -p $(@D)
 	$(LINK) $^ $(LIBRARIES) -o $@
 
@@ -68,7 +70,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*
 UNIT_SUPPORT := $(filter-out %_test.c,$(wildcard tests/unit/*.c))
 
 $(UNIT_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o \
-		$(UNIT_SUPPORT:%.c=$(BUILD)/obj/%.o) $(ARCHIVE)
+		$(UNIT_SUPPORT:%.c=$(BUILD)/obj/%.o) $(PROCESS) $(ARCHIVE)
 	@mkdir -p $(@D)
 	$(LINK) $^ $(LIBRARIES) -lcmocka -o $@
 

@@ -1,11 +1,10 @@
 // Trains a model on log-mel streams and labels.
-#include <signal.h>
 #include <stdlib.h>
 
 #include "base/file.h"
 #include "base/pool.h"
+#include "cli/process.h"
 #include "kernel/variant.h"
-#include "stream/pipe.h"
 #include "train/run.h"
 
 static int train(const Command *command, const TextList *recipes, TrainJob *job, Recipe *recipe) {
@@ -22,17 +21,17 @@ static int train(const Command *command, const TextList *recipes, TrainJob *job,
     if (variant_from_environment(&err) && train_run(job, recipe, &err))
         return EXIT_SUCCESS;
     int status = report_failure(&err);
-    if (interrupt_pending()) { // so that a calling shell or Make stops too
-        interrupt_restore();
-        raise(SIGINT);
-    }
+    process_end_if_stopped();
     return status;
 }
 
 int main(int argc, char **argv) {
     Recipe recipe = recipe_default();
     TextList recipes = {0};
-    TrainJob job = {.checkpoint_seconds = 60, .stop_after = -1, .threads = usable_cores()};
+    TrainJob job = {.checkpoint_seconds = 60,
+                    .stop_after = -1,
+                    .threads = usable_cores(),
+                    .on_start = process_defer_stops};
     DataFiles *data = &job.data;
     Option options[MAX_OPTIONS] = {
         OPTION_TEXT('o', "output", "MODEL", &job.output, "the model to write"),
@@ -43,6 +42,8 @@ int main(int argc, char **argv) {
         OPTION_FLAG(0, "allow-missing", &data->allow_missing, "skip rows that match no clip"),
         OPTION_TEXTS('c', "recipe", "RECIPE", &recipes, "a file of the settings below"),
         OPTION_TEXT('m', "from", "MODEL", &job.from, "start from this model"),
+        OPTION_FLAG(0, "replace-classes", &data->replace_classes,
+                    "with --from, drop the model's classes that the labels lack"),
         OPTION_TEXT(0, "teacher", "MODEL", &job.teacher, "write the teacher too"),
         OPTION_TEXTS(0, "valid", "STREAM", &data->valid_streams, "clips to validate on"),
         OPTION_TEXTS(0, "valid-strong", "STRONG", &data->valid_labels.strong, "their events"),

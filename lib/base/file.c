@@ -63,7 +63,7 @@ char *file_read(const char *path, size_t max_bytes, size_t *size, Error *err) {
 int spool_open(Error *err) {
     const char *folder = getenv("TMPDIR");
     if (!folder || !*folder)
-        folder = "/tmp";
+        folder = "/var/tmp"; // /tmp may be memory
     char *path = format_text(err, "%s/sedpipe-XXXXXX", folder);
     if (!path)
         return -1;

@@ -1,9 +1,7 @@
 #include "base/pool.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/memory.h"
 
@@ -17,15 +15,6 @@ struct Pool {
     int helper_count, helpers_numbered;
     pthread_t helpers[];
 };
-
-int usable_cores(void) {
-#ifdef CPU_COUNT
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) == 0)
-        return CPU_COUNT(&cores);
-#endif
-    return (int)MAX(1, sysconf(_SC_NPROCESSORS_ONLN));
-}
 
 // Called and returns with the lock held.
 static void take_tasks(Pool *pool, int thread) {

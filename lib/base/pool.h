@@ -1,15 +1,13 @@
 // Parallel loops on threads that sleep between them.
 #pragma once
 
+#include "base/cores.h"
 #include "base/error.h"
 
 typedef struct Pool Pool;
 
 // `thread` is below pool_threads(), for picking scratch memory.
 typedef void Task(void *context, int index, int thread);
-
-// The cores that this process may run on.
-int usable_cores(void);
 
 // The caller counts as one of the threads.
 Pool *pool_create(int threads, Error *err);

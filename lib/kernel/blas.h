@@ -1,7 +1,11 @@
 // Plain matrix products through OpenBLAS, on the calling thread. Any threads may call at once.
 #pragma once
 
-#include <stdbool.h>
+#include "base/error.h"
+
+// Sets aside OpenBLAS's working memory for `threads` callers, or for fewer, who then take turns.
+// Call it before the first product: OpenBLAS itself hangs when it runs out of memory.
+bool blas_reserve(int threads, Error *err);
 
 // Row-major, `stride` floats between rows as stored.
 typedef struct {

@@ -274,6 +274,8 @@ static bool unpack_values(RecordStore *store, int width, Record *record, Error *
         return FAIL(err, "data: %zu bytes are not whole frames of %d float32", size, width);
     if (record->type == RECORD_FRAMES)
         record->frame_count = (int)(size / frame_size);
+    if (store->skips_values)
+        return true;
     size_t count = record_value_count(record, width);
     if (!RESERVE(store->values, store->capacity, count + 1, err))
         return false;

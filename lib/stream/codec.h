@@ -24,6 +24,7 @@ typedef struct {
     Packer extras;
     float *values;
     size_t capacity;
+    bool skips_values; // frames and tags come with their count, and NULL values
 } RecordStore;
 
 void record_store_init(RecordStore *store);

@@ -3,17 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
-#include <stdatomic.h>
 
 #include "base/progress.h"
 
 enum { PIPE_BYTES = 1 << 20, POLL_MILLISECONDS = 200 };
 
-static atomic_bool interrupted;
-static bool deferring;
-static struct sigaction former_action;
-static double noticed_at;
+static _Thread_local const atomic_bool *cancelled;
+static _Thread_local double noticed_at; // when this thread first saw the interrupt
 
 void pipe_enlarge(int fd) {
 #ifdef F_SETPIPE_SZ
@@ -23,35 +19,10 @@ void pipe_enlarge(int fd) {
 #endif
 }
 
-void pipe_end_quietly(void) {
-    signal(SIGPIPE, SIG_DFL);
-}
-
-static void note_interrupt(int signal_number) {
-    (void)signal_number;
-    interrupted = true;
-}
-
-void interrupt_defer(void) {
-    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
-    if (!deferring)
-        deferring = sigaction(SIGINT, &action, &former_action) == 0;
-}
-
-void interrupt_restore(void) {
-    if (deferring)
-        sigaction(SIGINT, &former_action, NULL);
-    deferring = false;
-}
-
-bool interrupt_pending(void) {
-    return interrupted;
-}
-
 bool pipe_wait(int fd, double grace) {
     // The signal may go to another thread, or come just before poll, hence the timeout.
-    for (struct pollfd input = {.fd = fd, .events = POLLIN};;) {
-        if (interrupted && noticed_at == 0)
+    for (struct pollfd input = {.fd = fd, .events = POLLIN}; !cancelled || !*cancelled;) {
+        if (interrupt_pending() && noticed_at == 0)
             noticed_at = clock_seconds();
         if (noticed_at != 0 && clock_seconds() - noticed_at >= grace)
             return false;
@@ -59,4 +30,13 @@ bool pipe_wait(int fd, double grace) {
         if (ready > 0 || (ready < 0 && errno != EINTR))
             return true;
     }
+    return false;
+}
+
+void pipe_cancel_on(const atomic_bool *flag) {
+    cancelled = flag;
+}
+
+bool pipe_can_be_cancelled(void) {
+    return cancelled;
 }

@@ -19,7 +19,7 @@ struct StreamReader {
     char *clip; // the open clip's name, or NULL
     int64_t frames, failed, damaged_clips;
     bool in_stream; // between a header and its end record
-    bool defers_interrupt, interrupted;
+    bool defers_interrupt, interrupted, skips_values;
 };
 
 const Header *stream_header(const StreamReader *reader) {
@@ -38,6 +38,10 @@ StreamPlace stream_values_place(const StreamReader *reader) {
         .offset = reader->source.position + (data->via.bin.ptr - reader->source.bytes),
         .seekable = reader->source.is_file,
     };
+}
+
+void stream_skip_values(StreamReader *reader) {
+    reader->skips_values = true;
 }
 
 static bool take_header(StreamReader *reader, Header *header, Error *err) {
@@ -189,6 +193,8 @@ static bool take_record(StreamReader *reader, Record *record, Error *err) {
 static bool next_record(StreamReader *reader, Record *record, Error *err) {
     Extras end_extras = {0};
     while (!reader->interrupted) {
+        reader->source.skips_bins = reader->skips_values;
+        reader->store.skips_values = reader->skips_values && reader->source.is_file;
         SourceResult result = source_next(&reader->source, &reader->store.document, err);
         if (result == SOURCE_FAILED)
             return false;

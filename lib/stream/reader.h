@@ -31,3 +31,6 @@ typedef struct {
     bool seekable;
 } StreamPlace;
 StreamPlace stream_values_place(const StreamReader *reader);
+// From here on, values in a seekable file are neither read nor checked, and come as NULL. Unknown
+// keys are then not fit to pass along.
+void stream_skip_values(StreamReader *reader);

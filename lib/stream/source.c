@@ -21,7 +21,7 @@ static ssize_t fill(Source *source, Error *err) {
     if (!RESERVE(source->bytes, source->capacity, source->end + READ_BYTES, err))
         return -1;
     size_t wanted = source->skips_bins && source->is_file ? SKIPPING_READ_BYTES : READ_BYTES;
-    for (bool wait = source->patient;; wait = true) {
+    for (bool wait = source->patient || pipe_can_be_cancelled();; wait = true) {
         if (wait && !pipe_wait(source->fd, GRACE_SECONDS))
             return 0;
         ssize_t got = read(source->fd, source->bytes + source->end, wanted);
@@ -72,7 +72,6 @@ bool source_open(Source *source, const char *path, Error *err) {
     if (source->is_file) // stdin need not be at the file's start
         source->position = lseek(source->fd, 0, SEEK_CUR);
     pipe_enlarge(source->fd);
-    pipe_end_quietly();
     ssize_t got = fill(source, err);
     if (got == 0)
         return FAIL(err, source->is_file ? "empty, not a sedpipe stream"

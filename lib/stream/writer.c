@@ -1,7 +1,6 @@
 #include "stream/writer.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -56,7 +55,6 @@ StreamWriter *stream_create(int fd, const Header *header, Error *err) {
     *writer = (StreamWriter){.fd = fd, .width = header->width, .live = header->live};
     writer->may_be_endless = header->kind == KIND_AUDIO || header->kind == KIND_LOGMEL;
     pipe_enlarge(fd);
-    pipe_end_quietly();
     packer_init(&writer->pending);
     header_pack(&writer->pending, header);
     if (flush(writer, NULL, 0, err))
@@ -80,8 +78,12 @@ static bool write_blocks(StreamWriter *writer, const Record *record, Error *err)
 bool stream_write(StreamWriter *writer, const Record *record, Error *err) {
     if (record->type == RECORD_FRAMES)
         return write_blocks(writer, record, err);
-    if (record->type == RECORD_CLIP_START && record->clip.has_index && writer->may_be_endless)
-        writer->endless = signal(SIGPIPE, SIG_IGN) != SIG_ERR;
+    if (record->type == RECORD_CLIP_START && record->clip.has_index && writer->may_be_endless &&
+        !writer->endless) {
+        writer->endless = true;
+        if (signal_hooks.outlast_reader)
+            signal_hooks.outlast_reader();
+    }
     record_pack(&writer->pending, record, writer->width);
     bool frames_follow = record->type == RECORD_CLIP_START || record->type == RECORD_TAGS;
     return (frames_follow && !writer->live) || flush(writer, NULL, 0, err);

@@ -62,15 +62,14 @@ static void mix_features(const Geometry *geometry, const TimeMap *map, const Exa
                          const Example *b, double weight, Example *out) {
     const TrainingKernels *kernels = KERNELS(training_kernels);
     size_t bands = geometry->front_end->bands;
-    float octave_db = (float)(20 * log10(2));
+    float octave = (float)(20 * log10(2) * frontend_value_per_db(geometry->front_end));
     for (int frame = 0; frame < out->frames; frame++) {
         size_t from = source_frame(map, frame) * bands;
         float *to = out->features + frame * bands;
         if (a == b)
             memcpy(to, a->features + from, bands * sizeof(float));
         else
-            kernels->mix(a->features + from, b->features + from, bands, (float)weight, octave_db,
-                         to);
+            kernels->mix(a->features + from, b->features + from, bands, (float)weight, octave, to);
     }
 }
 
@@ -78,8 +77,8 @@ static void mix_labels(const Geometry *geometry, const TimeMap *map, const Examp
                        const Example *b, double weight, Example *out) {
     bool a_hard = weight >= HARD_WEIGHT, b_hard = 1 - weight >= HARD_WEIGHT;
     out->has_edges = (a->has_edges || !a_hard) && (b->has_edges || !b_hard);
-    out->label_trust = blend(a->label_trust, b->label_trust, weight);
-    out->tag_trust = blend(a->tag_trust, b->tag_trust, weight);
+    out->label_weight = blend(a->label_weight, b->label_weight, weight);
+    out->tag_weight = blend(a->tag_weight, b->tag_weight, weight);
     out->real = blend(a->real, b->real, weight);
 
     size_t classes = geometry->classes;

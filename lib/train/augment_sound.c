@@ -81,9 +81,15 @@ void augment_sound(const Recipe *recipe, const Geometry *geometry, const Example
     if (recipe->filter > 0)
         add_filter(recipe->filter, &random, front_end->bands, gains);
 
+    bool in_db = front_end->logarithm == LOGARITHM_DB;
+    double per_db = frontend_value_per_db(front_end);
+    for (size_t band = 0; band < bands; band++)
+        gains[band] *= (float)per_db;
+
     const TrainingKernels *kernels = KERNELS(training_kernels);
-    Colouring colouring = {gains, noise_table ? (float)recipe->noise : 0,
-                           (float)front_end->floor_db, (float)front_end->ceiling_db};
+    Colouring colouring = {gains, noise_table ? (float)(recipe->noise * per_db) : 0,
+                           frontend_silence(front_end),
+                           in_db ? (float)front_end->ceiling_db : INFINITY};
     for (size_t at = 0; at < example->frames * bands; at += bands) {
         const float *noise =
             noise_table ? noise_table + random_below(&random, NOISE_STARTS) : gains;

@@ -43,7 +43,7 @@ static bool load_crop(void *context, int i, Error *err) {
     if (!clip_crop(pick->clip, pick->kind, pick->first, &batch->geometry, crop, err))
         return false;
     if (pick->kind == DATA_STRONG && !batch->recipe->strong_tags)
-        crop->tag_trust = 0;
+        crop->tag_weight = 0;
     return true;
 }
 
@@ -79,7 +79,7 @@ bool batch_load(Batch *batch, Random random, Error *err) {
     return true;
 }
 
-bool batch_needs_guesses(const Batch *batch) {
+bool batch_needs_pseudo_labels(const Batch *batch) {
     return batch->weight < 1 && batch->recipe->mixup_over == MIX_ALL &&
            batch->picks[batch->count - 1].kind != DATA_STRONG;
 }
@@ -90,7 +90,7 @@ static void finish_input(const Batch *batch, int first, int end, float *input) {
     const Model *model = batch->model;
     size_t bands = model->front_end.bands, from = first * bands, to = end * bands;
     size_t count = batch->frames * bands;
-    float padding = model->fill_window ? (float)model->front_end.floor_db : 0;
+    float padding = model->fill_window ? frontend_silence(&model->front_end) : 0;
     for (size_t i = 0; i < from; i++)
         input[i] = padding;
     for (size_t i = to; i < count; i++)

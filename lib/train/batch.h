@@ -30,8 +30,8 @@ void batch_free(Batch *batch);
 
 // Reads the crops, and draws how they will be mixed.
 bool batch_load(Batch *batch, Random random, Error *err);
-// Whether this batch mixes crops without events with others, so that they need guessed ones.
-bool batch_needs_guesses(const Batch *batch);
+// Whether this batch mixes crops without events with others, so that they need pseudo-labels.
+bool batch_needs_pseudo_labels(const Batch *batch);
 // Makes the crops, unchanged and from frame 0, the input of `pass`.
 void batch_feed_crops(Batch *batch, Pass *pass);
 // Makes the examples, and puts a view of them into each pass. `teacher` may be NULL.

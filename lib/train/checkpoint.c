@@ -27,8 +27,8 @@ static bool pack_models(Packer *packer, const char *const *keys, Model *const *m
     return true;
 }
 
-static size_t census_bytes(const State *state) {
-    return 2 * sizeof(double) * state->census.classes;
+static size_t statistics_bytes(const State *state) {
+    return 2 * sizeof(double) * state->class_statistics.classes;
 }
 
 static bool pack_state(Packer *packer, const State *state, Error *err) {
@@ -42,7 +42,7 @@ static bool pack_state(Packer *packer, const State *state, Error *err) {
     pack_int(packer, "scene", state->next_scene.index);
     pack_bin(packer, "scene_hash", &state->next_scene.fingerprint, sizeof(uint64_t));
     pack_real(packer, "best_score", state->best_score);
-    pack_bin(packer, "census", state->census.seconds, census_bytes(state));
+    pack_bin(packer, "census", state->class_statistics.seconds, statistics_bytes(state));
     pack_bin(packer, "history", state->history.entries, state->history.count * sizeof(Entry));
     pack_floats(packer, "adam_mean", state->optimiser.mean, count);
     pack_floats(packer, "adam_square", state->optimiser.square, count);
@@ -149,7 +149,8 @@ static bool get_state(const Value *map, State *state, Error *err) {
     return get_wide(map, "scene", -1, INT64_MAX, &state->next_scene.index, err) &&
            get_exactly(map, "scene_hash", &state->next_scene.fingerprint, sizeof(uint64_t), err) &&
            get_real(map, "best_score", 0, INFINITY, &state->best_score, err) &&
-           get_exactly(map, "census", state->census.seconds, census_bytes(state), err) &&
+           get_exactly(map, "census", state->class_statistics.seconds, statistics_bytes(state),
+                       err) &&
            get_history(map, &state->history, err) &&
            get_floats(map, "adam_mean", state->optimiser.mean, count, err) &&
            get_floats(map, "adam_square", state->optimiser.square, count, err) &&

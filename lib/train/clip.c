@@ -66,35 +66,35 @@ static bool read_blocks(const Clip *clip, int fd, int64_t first, int64_t end, si
         ssize_t got =
             pread(fd, out, size, block->offset + (first - block->first_frame) * (off_t)frame_bytes);
         if (got < 0)
-            return FAIL_ERRNO(err, clip->shelf->name);
+            return FAIL_ERRNO(err, clip->file->name);
         if ((size_t)got < size)
-            return FAIL(err, "%s: it was cut short during the run", clip->shelf->name);
+            return FAIL(err, "%s: it was cut short during the run", clip->file->name);
         out += size;
         first = stop;
     }
     return true;
 }
 
-static bool unchanged(const Shelf *shelf, int fd, Error *err) {
+static bool unchanged(const FeatureFile *file, int fd, Error *err) {
     struct stat now;
-    return (fstat(fd, &now) == 0 && now.st_ino == shelf->info.st_ino &&
-            now.st_size == shelf->info.st_size && now.st_mtime == shelf->info.st_mtime) ||
-           FAIL(err, "%s: it has changed during the run", shelf->name);
+    return (fstat(fd, &now) == 0 && now.st_ino == file->info.st_ino &&
+            now.st_size == file->info.st_size && now.st_mtime == file->info.st_mtime) ||
+           FAIL(err, "%s: it has changed during the run", file->name);
 }
 
 bool clip_read(const Clip *clip, int64_t first, int frames, int bands, float *out, Error *err) {
     size_t frame_bytes = bands * sizeof(float);
-    const Shelf *shelf = clip->shelf;
-    if (!shelf) {
+    const FeatureFile *file = clip->file;
+    if (!file) {
         memcpy(out, clip->values + first * bands, frames * frame_bytes);
         return true;
     }
-    if (shelf->fd >= 0)
-        return read_blocks(clip, shelf->fd, first, first + frames, frame_bytes, (char *)out, err);
-    int fd = open(shelf->name, O_RDONLY);
+    if (file->fd >= 0)
+        return read_blocks(clip, file->fd, first, first + frames, frame_bytes, (char *)out, err);
+    int fd = open(file->name, O_RDONLY);
     if (fd < 0)
-        return FAIL_ERRNO(err, shelf->name);
-    bool ok = unchanged(shelf, fd, err) &&
+        return FAIL_ERRNO(err, file->name);
+    bool ok = unchanged(file, fd, err) &&
               read_blocks(clip, fd, first, first + frames, frame_bytes, (char *)out, err);
     close(fd);
     return ok;
@@ -123,8 +123,8 @@ bool clip_crop(const Clip *clip, int kind, int64_t first, const Geometry *geomet
     example_pad(geometry, example, geometry->window);
     memset(example->tags, 0, geometry->classes * sizeof(float));
     example->outputs = output_count(geometry, frames);
-    example->label_trust = example->has_edges = kind == DATA_STRONG;
-    example->tag_trust = kind != DATA_UNLABELLED;
+    example->label_weight = example->has_edges = kind == DATA_STRONG;
+    example->tag_weight = kind != DATA_UNLABELLED;
     example->real =
         clip->domain == DOMAIN_UNKNOWN ? clip->kind != DATA_STRONG : clip->domain == DOMAIN_REAL;
 

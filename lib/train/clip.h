@@ -9,14 +9,14 @@
 
 // A file that holds features. One with a name is opened for each read, so that there may be
 // thousands, and must stay as it was.
-typedef struct Shelf {
+typedef struct FeatureFile {
     char *name;
     int fd; // or -1
     struct stat info;
-    struct Shelf *next;
-} Shelf;
+    struct FeatureFile *next;
+} FeatureFile;
 
-// A run of frames in a shelf.
+// A run of frames in a feature file.
 typedef struct {
     int64_t first_frame, offset;
 } Block;
@@ -31,7 +31,7 @@ typedef struct {
     Event *events; // a weak clip's have no times
     int event_count;
 
-    const Shelf *shelf; // or NULL, and then the features are in `values`
+    const FeatureFile *file; // or NULL, and then the features are in `values`
     Block *blocks;
     size_t block_count, block_capacity;
     float *values;

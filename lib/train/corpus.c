@@ -1,65 +1,47 @@
 #include "train/corpus.h"
 
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/progress.h"
 #include "labels/match.h"
 
 // Takes over `name`, which may be NULL after a failure.
-static Shelf *add_shelf(Corpus *corpus, char *name, Error *err) {
-    Shelf *shelf = name ? allocate(1, sizeof *shelf, err) : NULL;
-    if (!shelf) {
+static FeatureFile *add_file(Corpus *corpus, char *name, Error *err) {
+    FeatureFile *file = name ? allocate(1, sizeof *file, err) : NULL;
+    if (!file) {
         free(name);
         return NULL;
     }
-    *shelf = (Shelf){.name = name, .fd = -1, .next = corpus->shelves};
-    return corpus->shelves = shelf;
-}
-
-// It has no name once it is open, so that it goes however the run ends. /tmp may be memory.
-static bool open_spool(Corpus *corpus, Error *err) {
-    const char *folder = getenv("TMPDIR");
-    folder = folder && *folder ? folder : "/var/tmp";
-    Shelf *spool = add_shelf(corpus, format_text(err, "%s/sedpipe-spool-XXXXXX", folder), err);
-    if (!spool)
-        return false;
-    if ((spool->fd = mkstemp(spool->name)) < 0)
-        return FAIL(err, "cannot spool to %s (TMPDIR): %s", folder, strerror(errno));
-    unlink(spool->name);
-    corpus->spool = spool;
-    return true;
+    *file = (FeatureFile){.name = name, .fd = -1, .next = corpus->files};
+    return corpus->files = file;
 }
 
 static bool spool_values(Corpus *corpus, const float *values, size_t count, int64_t *offset,
                          Error *err) {
-    if (!corpus->spool && !open_spool(corpus, err))
-        return false;
-    *offset = lseek(corpus->spool->fd, 0, SEEK_CUR);
-    for (size_t done = 0, size = count * sizeof(float); done < size;) {
-        ssize_t put = write(corpus->spool->fd, (const char *)values + done, size - done);
-        if (put < 0)
-            return FAIL(err, "cannot spool to %s (TMPDIR): %s", corpus->spool->name,
-                        strerror(errno));
-        done += put;
+    if (!corpus->spool) {
+        corpus->spool = add_file(corpus, copy_text("a temporary file", err), err);
+        if (!corpus->spool || (corpus->spool->fd = spool_open(err)) < 0)
+            return false;
     }
-    return true;
+    *offset = lseek(corpus->spool->fd, 0, SEEK_CUR);
+    return spool_write(corpus->spool->fd, values, count * sizeof(float), err);
 }
 
-// `shelf` is NULL for a pipe.
-static bool add_frames(Corpus *corpus, const StreamReader *reader, const Shelf *shelf,
+// `file` is NULL for a pipe.
+static bool add_frames(Corpus *corpus, const StreamReader *reader, const FeatureFile *file,
                        const Record *record, Error *err) {
     Clip *clip = &corpus->clips[corpus->names.count - 1];
     int bands = corpus->front_end.bands;
     Block block = {clip->frames, stream_values_place(reader).offset};
-    if (!shelf && !spool_values(corpus, record->values, record_value_count(record, bands),
-                                &block.offset, err))
+    if (!file && !spool_values(corpus, record->values, record_value_count(record, bands),
+                               &block.offset, err))
         return false;
-    clip->shelf = shelf ? shelf : corpus->spool;
+    clip->file = file ? file : corpus->spool;
     clip_add_frames(clip, record->values, record->frame_count, bands);
-    if (!shelf && clip->block_count > 0) // a spooled clip is in one piece
+    if (!file && clip->block_count > 0) // a spooled clip is in one piece
         return true;
     if (!RESERVE(clip->blocks, clip->block_capacity, clip->block_count + 1, err))
         return false;
@@ -98,20 +80,20 @@ static bool take_header(Corpus *corpus, const Header *header, Error *err) {
     return true;
 }
 
-// Leaves *shelf NULL unless `path` is a plain file.
-static bool shelve(Corpus *corpus, const char *path, Shelf **shelf, Error *err) {
+// Leaves *file NULL unless `path` is a plain file.
+static bool keep_in_place(Corpus *corpus, const char *path, FeatureFile **file, Error *err) {
     bool is_stdin = strcmp(path, "-") == 0;
     struct stat info;
     if ((is_stdin ? fstat(STDIN_FILENO, &info) : stat(path, &info)) != 0 || !S_ISREG(info.st_mode))
         return true;
-    if (!(*shelf = add_shelf(corpus, copy_text(is_stdin ? "stdin" : path, err), err)))
+    if (!(*file = add_file(corpus, copy_text(is_stdin ? "stdin" : path, err), err)))
         return false;
-    (*shelf)->info = info;
-    return !is_stdin || ((*shelf)->fd = dup(STDIN_FILENO)) >= 0 || FAIL_ERRNO(err, "stdin");
+    (*file)->info = info;
+    return !is_stdin || ((*file)->fd = dup(STDIN_FILENO)) >= 0 || FAIL_ERRNO(err, "stdin");
 }
 
 // Reads to the stream's end or, if `until_scene`, to the start of a numbered scene.
-static bool index_records(Corpus *corpus, StreamReader *reader, const Shelf *shelf,
+static bool index_records(Corpus *corpus, StreamReader *reader, const FeatureFile *file,
                           bool until_scene, Record *record, Error *err) {
     while (stream_read(reader, record, err)) {
         bool starts = record->type == RECORD_CLIP_START;
@@ -119,7 +101,7 @@ static bool index_records(Corpus *corpus, StreamReader *reader, const Shelf *she
             return true;
         if (starts && !add_clip(corpus, stream_path(reader), &record->clip, err))
             return false;
-        if (record->type == RECORD_FRAMES && !add_frames(corpus, reader, shelf, record, err))
+        if (record->type == RECORD_FRAMES && !add_frames(corpus, reader, file, record, err))
             return false;
         if (record->type == RECORD_CLIP_END)
             corpus->clips[corpus->names.count - 1].duration = record->duration;
@@ -131,12 +113,12 @@ bool corpus_add(Corpus *corpus, char *const *path, bool allow_endless, Error *er
     StreamReader *reader = stream_open(path, 1, KIND_LOGMEL, err);
     if (!reader)
         return false;
-    Shelf *shelf = NULL;
+    FeatureFile *file = NULL;
     Record record;
     bool ok = (take_header(corpus, stream_header(reader), err) ||
                FAIL_IN(err, "%s", stream_path(reader))) &&
-              shelve(corpus, *path, &shelf, err) &&
-              index_records(corpus, reader, shelf, !shelf, &record, err);
+              keep_in_place(corpus, *path, &file, err) &&
+              index_records(corpus, reader, file, !file, &record, err);
     if (ok && record.type == RECORD_END)
         corpus->failed += record.failed;
     else if (ok && (corpus->endless || !allow_endless))
@@ -155,11 +137,11 @@ void corpus_free(Corpus *corpus) {
     free(corpus->clips);
     names_free(&corpus->names);
     names_free(&corpus->classes);
-    for (Shelf *shelf = corpus->shelves, *next; shelf; shelf = next) {
-        next = shelf->next;
-        if (shelf->fd >= 0)
-            close(shelf->fd);
-        free(shelf->name);
-        free(shelf);
+    for (FeatureFile *file = corpus->files, *next; file; file = next) {
+        next = file->next;
+        if (file->fd >= 0)
+            close(file->fd);
+        free(file->name);
+        free(file);
     }
 }

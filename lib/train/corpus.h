@@ -11,7 +11,7 @@ typedef struct {
     Names classes; // of the labels in the streams, which the clips' events refer to at first
     FrontEnd front_end;
     bool has_front_end;
-    Shelf *shelves, *spool;
+    FeatureFile *files, *spool;
     Endless *endless; // the rest of a pipe, from its first numbered scene
     int64_t failed;   // inputs of earlier stages
 } Corpus;

@@ -8,57 +8,63 @@
 
 // The label files of one corpus, weakest first, so that a stronger label replaces a weaker one.
 typedef struct {
-    struct Sheet {
+    struct LabelFile {
         Labels labels;
         int kind, domain;
     } items[3 * MAX_REPEATS];
     int count;
-} Sheets;
+} LabelFileList;
 
-static bool read_sheets(Sheets *sheets, const TextList *paths, int kind, int domain, Error *err) {
+static bool read_kind(LabelFileList *label_files, const TextList *paths, int kind, int domain,
+                      Error *err) {
     for (int i = 0; i < paths->count; i++) {
-        struct Sheet *sheet = &sheets->items[sheets->count++];
-        *sheet = (struct Sheet){.kind = kind, .domain = domain};
-        if (!(kind == DATA_STRONG ? labels_read_strong : labels_read_weak)(&sheet->labels,
+        struct LabelFile *file = &label_files->items[label_files->count++];
+        *file = (struct LabelFile){.kind = kind, .domain = domain};
+        if (!(kind == DATA_STRONG ? labels_read_strong : labels_read_weak)(&file->labels,
                                                                            paths->items[i], err))
             return false;
     }
     return true;
 }
 
-static bool read_label_files(Sheets *sheets, const LabelLists *files, Error *err) {
-    return read_sheets(sheets, &files->weak, DATA_WEAK, DOMAIN_UNKNOWN, err) &&
-           read_sheets(sheets, &files->strong, DATA_STRONG, DOMAIN_UNKNOWN, err) &&
-           read_sheets(sheets, &files->real_strong, DATA_STRONG, DOMAIN_REAL, err);
+static bool read_label_files(LabelFileList *label_files, const LabelLists *files, Error *err) {
+    return read_kind(label_files, &files->weak, DATA_WEAK, DOMAIN_UNKNOWN, err) &&
+           read_kind(label_files, &files->strong, DATA_STRONG, DOMAIN_UNKNOWN, err) &&
+           read_kind(label_files, &files->real_strong, DATA_STRONG, DOMAIN_REAL, err);
 }
 
 static int compare_texts(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static bool covers(const Names *classes, const Names *others) {
-    for (int i = 0; i < others->count; i++)
-        if (class_find(classes, others->items[i]) < 0)
-            return false;
-    return true;
+static int count_absent(const Names *classes, const Names *among) {
+    int absent = 0;
+    for (int i = 0; i < classes->count; i++)
+        absent += class_find(among, classes->items[i]) < 0;
+    return absent;
 }
 
-static bool choose_classes(Dataset *dataset, const Sheets *sheets, const Model *base, Error *err) {
-    Names found = {0};
+static bool choose_classes(Dataset *dataset, const LabelFileList *label_files, const Model *base,
+                           bool replace, Error *err) {
+    Names found = {0}, *classes = &dataset->classes;
     bool ok = names_copy(&found, &dataset->training.classes, err);
-    for (int i = 0; ok && i < sheets->count; i++)
-        ok = labels_add_classes(&sheets->items[i].labels, &found, err);
-    if (ok && found.count == 0)
-        ok = FAIL(err, "the labels name no class: give strong labels with -s or weak ones with -w");
-    if (ok && base && found.count == base->classes.count && covers(&base->classes, &found)) {
-        ok = names_copy(&dataset->classes, &base->classes, err);
-    } else if (ok) {
-        qsort(found.items, found.count, sizeof(char *), compare_texts); // only listed from here on
-        for (int i = 0; ok && i < found.count; i++)
-            ok = names_add(&dataset->classes, found.items[i], err) >= 0;
+    for (int i = 0; ok && i < label_files->count; i++)
+        ok = labels_add_classes(&label_files->items[i].labels, &found, err);
+    int unseen = base ? count_absent(&base->classes, &found) : 0;
+    bool same = base && unseen == 0 && found.count == base->classes.count;
+    if (ok && base && (same || !replace)) {
+        ok = names_copy(classes, &base->classes, err);
+        dataset->unseen_classes = unseen;
     }
+    if (found.count > 0) // it is only listed from here on
+        qsort(found.items, found.count, sizeof(char *), compare_texts);
+    for (int i = 0; ok && i < found.count; i++)
+        ok = class_find(classes, found.items[i]) >= 0 ||
+             names_add(classes, found.items[i], err) >= 0;
     names_free(&found);
-    return ok;
+    return ok &&
+           (classes->count > 0 ||
+            FAIL(err, "the labels name no class: give strong labels with -s or weak ones with -w"));
 }
 
 static bool renumber_stream_labels(Corpus *corpus, const Names *classes, Error *err) {
@@ -72,42 +78,42 @@ static bool renumber_stream_labels(Corpus *corpus, const Names *classes, Error *
 }
 
 // `labelled` says that an earlier file has named the clip; the events of one kind add up.
-static bool give_events(Clip *clip, const struct Sheet *sheet, const Event *events, size_t count,
+static bool give_events(Clip *clip, const struct LabelFile *file, const Event *events, size_t count,
                         bool labelled, Error *err) {
-    if (!labelled && clip->kind < sheet->kind) // its stream knows more
+    if (!labelled && clip->kind < file->kind) // its stream knows more
         return true;
-    size_t kept = labelled && clip->kind == sheet->kind ? clip->event_count : 0, capacity = kept;
+    size_t kept = labelled && clip->kind == file->kind ? clip->event_count : 0, capacity = kept;
     if (!RESERVE(clip->events, capacity, kept + count, err))
         return false;
     for (size_t i = 0; i < count; i++) {
         if (events[i].onset > clip->duration)
             return FAIL(err, "%s: an event starts at %g s in %s, which lasts %g s",
-                        sheet->labels.path, events[i].onset, clip->name, clip->duration);
+                        file->labels.path, events[i].onset, clip->name, clip->duration);
         clip->events[kept + i] = events[i];
     }
     clip->event_count = (int)(kept + count);
-    clip->kind = sheet->kind;
-    if (sheet->domain != DOMAIN_UNKNOWN)
-        clip->domain = sheet->domain;
+    clip->kind = file->kind;
+    if (file->domain != DOMAIN_UNKNOWN)
+        clip->domain = file->domain;
     return true;
 }
 
-static bool apply_labels(Dataset *dataset, Corpus *corpus, const Sheets *sheets, bool allow_missing,
-                         Error *err) {
+static bool apply_labels(Dataset *dataset, Corpus *corpus, const LabelFileList *label_files,
+                         bool allow_missing, Error *err) {
     bool *labelled = allocate(corpus->names.count, sizeof *labelled, err);
     bool ok = labelled && renumber_stream_labels(corpus, &dataset->classes, err);
-    for (const struct Sheet *sheet = sheets->items; ok && sheet < sheets->items + sheets->count;
-         sheet++) {
+    for (const struct LabelFile *file = label_files->items;
+         ok && file < label_files->items + label_files->count; file++) {
         ClipLabels bound;
-        ok = labels_bind(&sheet->labels, &corpus->names, &dataset->classes, allow_missing, &bound,
+        ok = labels_bind(&file->labels, &corpus->names, &dataset->classes, allow_missing, &bound,
                          err);
         for (int i = 0; ok && i < corpus->names.count; i++) {
             if (!bound.named[i])
                 continue;
             Clip *clip = &corpus->clips[i];
-            ok = give_events(clip, sheet, bound.events + bound.first[i],
+            ok = give_events(clip, file, bound.events + bound.first[i],
                              bound.first[i + 1] - bound.first[i], labelled[i], err);
-            labelled[i] = clip->kind == sheet->kind;
+            labelled[i] = clip->kind == file->kind;
         }
         dataset->missing += bound.missing;
         clip_labels_free(&bound);
@@ -170,19 +176,30 @@ static bool read_streams(Dataset *dataset, const DataFiles *files, const Model *
 
 bool dataset_load(Dataset *dataset, const DataFiles *files, const Recipe *recipe, const Model *base,
                   Error *err) {
-    Sheets *sheets = allocate(2, sizeof *sheets, err); // for training and for validation
-    bool ok = sheets && read_label_files(&sheets[0], &files->labels, err) &&
-              read_label_files(&sheets[1], &files->valid_labels, err) &&
-              read_streams(dataset, files, base, err) &&
-              choose_classes(dataset, &sheets[0], base, err) &&
-              apply_labels(dataset, &dataset->training, &sheets[0], files->allow_missing, err) &&
-              apply_labels(dataset, &dataset->validation, &sheets[1], files->allow_missing, err) &&
-              sort_clips(dataset, recipe, err);
-    for (int set = 0; sheets && set < 2; set++)
-        for (int i = 0; i < sheets[set].count; i++)
-            labels_free(&sheets[set].items[i].labels);
-    free(sheets);
+    LabelFileList *label_files =
+        allocate(2, sizeof *label_files, err); // for training and for validation
+    bool ok =
+        label_files && read_label_files(&label_files[0], &files->labels, err) &&
+        read_label_files(&label_files[1], &files->valid_labels, err) &&
+        read_streams(dataset, files, base, err) &&
+        choose_classes(dataset, &label_files[0], base, files->replace_classes, err) &&
+        apply_labels(dataset, &dataset->training, &label_files[0], files->allow_missing, err) &&
+        apply_labels(dataset, &dataset->validation, &label_files[1], files->allow_missing, err) &&
+        sort_clips(dataset, recipe, err);
+    for (int set = 0; label_files && set < 2; set++)
+        for (int i = 0; i < label_files[set].count; i++)
+            labels_free(&label_files[set].items[i].labels);
+    free(label_files);
     return ok;
+}
+
+void dataset_report(const Dataset *dataset) {
+    if (dataset->missing)
+        report("skipped %d names in the labels that match no clip", dataset->missing);
+    if (dataset->unseen_classes)
+        report("the starting model's classes that no label names are kept, and count as absent "
+               "from the labelled clips: %d",
+               dataset->unseen_classes);
 }
 
 void dataset_free(Dataset *dataset) {

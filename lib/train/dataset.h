@@ -16,6 +16,7 @@ typedef struct {
     TextList valid_streams;
     LabelLists valid_labels;
     bool allow_missing;
+    bool replace_classes; // of the starting model, by those of the labels
 } DataFiles;
 
 typedef struct {
@@ -29,12 +30,15 @@ typedef struct {
     Corpus training, validation;
     Names classes;
     ClipList kinds[DATA_KINDS], valid;
-    int missing; // names in label files that match no clip
+    int unseen_classes; // of the starting model, that no label names
+    int missing;        // names in label files that match no clip
     uint64_t fingerprint;
 } Dataset;
 
-// The classes are those of the labels, in byte order, unless they are the same as those of `base`,
-// a model to start from or NULL. `files` must outlive the data set.
+// The classes are those of `base`, a model to start from or NULL, and then the labels' other ones
+// in byte order. `files` must outlive the data set.
 bool dataset_load(Dataset *dataset, const DataFiles *files, const Recipe *recipe, const Model *base,
                   Error *err);
+// Says on stderr what was skipped or assumed.
+void dataset_report(const Dataset *dataset);
 void dataset_free(Dataset *dataset);

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "base/memory.h"
+#include "base/progress.h"
 #include "labels/match.h"
 #include "stream/pipe.h"
 #include "train/recipe.h"
@@ -113,6 +114,7 @@ static bool check_first(const Endless *endless, ScenePlace got, Error *err) {
 static void *read_ahead(void *context) {
     Endless *endless = context;
     bool ok = true;
+    pipe_cancel_on(&endless->closing);
     for (int64_t count = 0; ok; count++) {
         Scene *scene = &endless->scenes[count % endless->capacity];
         ok = read_scene(endless, scene, &endless->failure) &&
@@ -142,9 +144,11 @@ bool endless_start(Endless *endless, const Names *classes, int count, ScenePlace
 
 bool endless_await(Endless *endless, int count, Error *err) {
     pthread_mutex_lock(&endless->lock);
-    while (endless->ready < count && !endless->failed && !interrupt_pending())
-        pthread_cond_timedwait(&endless->changed, &endless->lock,
-                               &(struct timespec){.tv_sec = time(NULL) + 1, .tv_nsec = 100000000});
+    while (endless->ready < count && !endless->failed && !interrupt_pending()) {
+        struct timespec next_look = {.tv_sec = time(NULL) + 1, .tv_nsec = 100000000};
+        if (pthread_cond_timedwait(&endless->changed, &endless->lock, &next_look) != 0)
+            progress_show("waiting for the next scene");
+    }
     bool ok = endless->ready >= count;
     if (!ok)
         error_set(err, "%s", endless->failed ? endless->failure.text : "interrupted");

@@ -40,8 +40,9 @@ void examples_free(Example *examples, int count) {
 
 void example_pad(const Geometry *geometry, Example *example, int frames) {
     size_t bands = geometry->front_end->bands, classes = geometry->classes;
+    float silence = frontend_silence(geometry->front_end);
     for (size_t i = example->frames * bands; i < frames * bands; i++)
-        example->features[i] = (float)geometry->front_end->floor_db;
+        example->features[i] = silence;
     for (size_t i = example->outputs * classes; i < output_count(geometry, frames) * classes; i++)
         example->labels[i] = example->hard[i] = 0;
 }

@@ -29,8 +29,8 @@ typedef struct {
     uint8_t *hard;       // [outputs][classes], 0 or 1: where the regularisers find edges
     float *tags;         // [classes]
 
-    // How far the labels and the tags count: 0 for unknown, 1 for given, or between for a guess.
-    double label_trust, tag_trust;
+    // Loss weights of the labels and the tags: 0 if unknown, 1 if given, between if pseudo-labels.
+    double label_weight, tag_weight;
     bool has_edges; // `hard` is known
     double real;    // the domain: 0 for synthetic, 1 for real
 } Example;

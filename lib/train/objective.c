@@ -29,8 +29,8 @@ void objective_count(Objective *objective, const Example *examples, int count) {
     objective->labelled_frames = objective->edged_frames = 0;
     for (const Example *example = examples; example < examples + count; example++) {
         objective->frames += example->outputs;
-        objective->tagged_clips += example->tag_trust > 0;
-        objective->labelled_frames += example->label_trust > 0 ? example->outputs : 0;
+        objective->tagged_clips += example->tag_weight > 0;
+        objective->labelled_frames += example->label_weight > 0 ? example->outputs : 0;
         objective->edged_frames += example->has_edges ? example->outputs : 0;
     }
 }
@@ -67,19 +67,19 @@ static Focal classifier(const Objective *objective) {
 }
 
 static double frame_term(const Objective *objective, const Example *example, Head *head) {
-    if (example->label_trust == 0)
+    if (example->label_weight == 0)
         return 0;
     Focal focal = classifier(objective);
-    double scale = example->label_trust / (objective->labelled_frames * objective->classes);
+    double scale = example->label_weight / (objective->labelled_frames * objective->classes);
     return focal_loss(&focal, example->outputs, head->frames, example->labels, scale,
                       head->frame_gradient);
 }
 
 static double tag_term(const Objective *objective, const Example *example, Head *head) {
-    if (example->tag_trust == 0)
+    if (example->tag_weight == 0)
         return 0;
     Focal focal = classifier(objective);
-    double scale = example->tag_trust / (objective->tagged_clips * objective->classes);
+    double scale = example->tag_weight / (objective->tagged_clips * objective->classes);
     return focal_loss(&focal, 1, head->tags, example->tags, scale, head->tag_gradient);
 }
 

@@ -1,15 +1,15 @@
 #include "train/run.h"
 
 #include <math.h>
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 #include "base/file.h"
+#include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/progress.h"
-#include "stream/pipe.h"
+#include "kernel/blas.h"
 #include "train/paths.h"
 #include "train/setup.h"
 #include "train/trainer.h"
@@ -58,7 +58,7 @@ static bool create_state(Run *run, Error *err) {
         return false;
     const ClipList *strong = &run->dataset.kinds[DATA_STRONG];
     for (int i = 0; i < strong->count; i++)
-        census_add(&run->state.census, strong->items[i]);
+        class_statistics_add(&run->state.class_statistics, strong->items[i]);
     return true;
 }
 
@@ -89,28 +89,37 @@ static bool open_log(Run *run, Error *err) {
     return flush_checked(run->log.stream, path, err);
 }
 
-static bool prepare(Run *run, Error *err) {
+static bool load_data(Run *run, Error *err) {
     const TrainJob *job = run->job;
-    State *state = &run->state;
     if (job->from && !(run->base = model_load(job->from, err)))
         return false;
     if (!paths_reserve(job, &run->checkpoint, err) ||
         !dataset_load(&run->dataset, &job->data, run->recipe, run->base, err))
         return false;
     progress_clear();
-    if (run->dataset.missing)
-        report("skipped %d names in the labels that match no clip", run->dataset.missing);
-    if (!create_state(run, err) ||
-        !sampler_init(&run->sampler, &run->dataset, run->recipe, state->models[0]->window,
-                      stream_of(run, KEY_SAMPLER), err) ||
-        !validation_check(&run->dataset.valid, run->recipe, err) || !resume(run, err))
+    dataset_report(&run->dataset);
+    return validation_check(&run->dataset.valid, run->recipe, err);
+}
+
+static bool prepare(Run *run, Error *err) {
+    State *state = &run->state;
+    if (!load_data(run, err) || !create_state(run, err))
+        return false;
+    if (!sampler_init(&run->sampler, &run->dataset, run->recipe, state->models[0]->window,
+                      stream_of(run, KEY_SAMPLER), err))
+        return false;
+    if (!resume(run, err) || !open_log(run, err))
         return false;
     Endless *endless = run->dataset.training.endless;
-    return (!endless || endless_start(endless, &run->dataset.classes,
-                                      run->sampler.counts[DATA_STRONG], state->next_scene, err)) &&
-           open_log(run, err) && (run->pool = pool_create(job->threads, err)) &&
-           (run->trainer = trainer_create(run->recipe, &run->sampler, state,
-                                          stream_of(run, KEY_TRAINER), run->pool, err));
+    if (endless && !endless_start(endless, &run->dataset.classes, run->sampler.counts[DATA_STRONG],
+                                  state->next_scene, err))
+        return false;
+    run->pool = pool_create(run->job->threads, err);
+    if (!run->pool)
+        return false;
+    run->trainer = trainer_create(run->recipe, &run->sampler, state, stream_of(run, KEY_TRAINER),
+                                  run->pool, err);
+    return run->trainer && blas_reserve(run->job->threads, err);
 }
 
 static bool draw_curves(const Run *run, Error *err) {
@@ -158,7 +167,7 @@ static bool validate_if_due(Run *run, Error *err) {
         return true;
     Model *model = state->models[recipe->save];
     float *scores = state->history.entries[step - 1].scores;
-    if (!census_set_profiles(&state->census, recipe, model, err) ||
+    if (!class_statistics_set_profiles(&state->class_statistics, recipe, model, err) ||
         !validation_score(model, &run->dataset.valid, recipe->precision, run->pool, scores, err))
         return FAIL_IN(err, "step %lld: validation", (long long)step);
     return recipe->select == SELECT_LAST ||
@@ -194,10 +203,8 @@ static bool stop_early(Run *run, Error *err) {
 
 static bool take_steps(Run *run, Error *err) {
     State *state = &run->state;
-    struct sigaction deferred;
-    interrupt_defer();
-    sigaction(SIGINT, NULL, &deferred);
-    sigaction(SIGTERM, &deferred, NULL);
+    if (run->job->on_start)
+        run->job->on_start();
     run->started = run->saved_at = clock_seconds();
     run->first_step = state_steps(state);
     while (state_steps(state) < run->last_step) {
@@ -222,8 +229,9 @@ static bool take_steps(Run *run, Error *err) {
 static bool save_model(Run *run, int which, const char *path, Error *err) {
     State *state = &run->state;
     Model *model = state->best[which] ? state->best[which] : state->models[which];
-    return !path || (census_set_profiles(&state->census, run->recipe, model, err) &&
-                     model_save(model, path, err));
+    return !path ||
+           (class_statistics_set_profiles(&state->class_statistics, run->recipe, model, err) &&
+            model_save(model, path, err));
 }
 
 static bool finish(Run *run, Error *err) {

@@ -12,8 +12,9 @@ typedef struct {
     long long stop_after; // steps; negative for no such stop
     bool restart;
     int threads;
+    void (*on_start)(void); // called before the first step, from when a stop is worth deferring
 } TrainJob;
 
-// Goes on from the checkpoint if there is one. An interrupt (see stream/pipe.h) or SIGTERM leaves
-// a checkpoint and fails. The recipe's unset keys are filled in.
+// Goes on from the checkpoint if there is one. An interrupt (see base/interrupt.h) leaves a
+// checkpoint and fails. The recipe's unset keys are filled in.
 bool train_run(const TrainJob *job, Recipe *recipe, Error *err);

@@ -2,23 +2,23 @@
 
 #include "base/memory.h"
 
-enum { KEY_CROPS = DATA_KINDS }; // the keys below it shuffle the decks
+enum { KEY_CROPS = DATA_KINDS }; // the keys below it shuffle the epochs
 
 static int windows_in(const Clip *clip, int window) {
     return (int)MAX(1, (clip->frames + window / 2) / window);
 }
 
-static bool deck_init(Deck *deck, const ClipList *clips, int window, Error *err) {
+static bool epoch_order_init(EpochOrder *order, const ClipList *clips, int window, Error *err) {
     size_t count = 0;
     for (int i = 0; i < clips->count; i++)
         count += windows_in(clips->items[i], window);
-    deck->epoch = -1;
-    if (!(deck->windows = allocate(count, sizeof *deck->windows, err)) ||
-        !(deck->order = allocate(count, sizeof *deck->order, err)))
+    order->epoch = -1;
+    if (!(order->windows = allocate(count, sizeof *order->windows, err)) ||
+        !(order->shuffled = allocate(count, sizeof *order->shuffled, err)))
         return false;
     for (int i = 0; i < clips->count; i++)
         for (int number = 0; number < windows_in(clips->items[i], window); number++)
-            deck->windows[deck->count++] = (struct Window){i, number};
+            order->windows[order->count++] = (struct Window){i, number};
     return true;
 }
 
@@ -31,7 +31,7 @@ bool sampler_init(Sampler *sampler, const Dataset *dataset, const Recipe *recipe
     for (int kind = 0; kind < DATA_KINDS; kind++) {
         if (dataset->kinds[kind].count > 0 || (kind == DATA_STRONG && endless))
             sampler->total += sampler->counts[kind] = recipe->batch[kind];
-        if (!deck_init(&sampler->decks[kind], &dataset->kinds[kind], window, err))
+        if (!epoch_order_init(&sampler->epoch_orders[kind], &dataset->kinds[kind], window, err))
             return false;
     }
     return sampler->counts[DATA_STRONG] + sampler->counts[DATA_WEAK] > 0 ||
@@ -42,8 +42,8 @@ bool sampler_init(Sampler *sampler, const Dataset *dataset, const Recipe *recipe
 
 void sampler_free(Sampler *sampler) {
     for (int kind = 0; kind < DATA_KINDS; kind++) {
-        free(sampler->decks[kind].windows);
-        free(sampler->decks[kind].order);
+        free(sampler->epoch_orders[kind].windows);
+        free(sampler->epoch_orders[kind].shuffled);
     }
 }
 
@@ -69,13 +69,14 @@ static int64_t draw_crop(const Clip *clip, int number, int parts, int window, Ra
     return MAX(0, MIN((int64_t)centre - window / 2, clip->frames - window));
 }
 
-static Pick deal(Sampler *sampler, int kind, int64_t position, Random *random) {
-    Deck *deck = &sampler->decks[kind];
-    int64_t epoch = position / (int64_t)deck->count;
-    if (epoch != deck->epoch)
-        shuffle(deck->order, deck->count, random_fork(random_fork(sampler->random, kind), epoch));
-    deck->epoch = epoch;
-    struct Window window = deck->windows[deck->order[position % deck->count]];
+static Pick pick_window(Sampler *sampler, int kind, int64_t position, Random *random) {
+    EpochOrder *order = &sampler->epoch_orders[kind];
+    int64_t epoch = position / (int64_t)order->count;
+    if (epoch != order->epoch)
+        shuffle(order->shuffled, order->count,
+                random_fork(random_fork(sampler->random, kind), epoch));
+    order->epoch = epoch;
+    struct Window window = order->windows[order->shuffled[position % order->count]];
     const Clip *clip = sampler->dataset->kinds[kind].items[window.clip];
     int parts = windows_in(clip, sampler->window);
     return (Pick){clip, kind, draw_crop(clip, window.number, parts, sampler->window, random)};
@@ -95,6 +96,6 @@ void sampler_pick(Sampler *sampler, int64_t step, Pick *picks) {
             end -= scenes_before(sampler, step + 1);
         }
         while (position < end)
-            *picks++ = deal(sampler, kind, position++, &random);
+            *picks++ = pick_window(sampler, kind, position++, &random);
     }
 }

@@ -15,9 +15,9 @@ typedef struct {
     struct Window {
         int clip, number;
     } * windows;
-    size_t *order, count;
-    int64_t epoch; // that `order` is for
-} Deck;
+    size_t *shuffled, count;
+    int64_t epoch; // that `shuffled` is for
+} EpochOrder;
 
 typedef struct {
     const Dataset *dataset;
@@ -25,7 +25,7 @@ typedef struct {
     Random random;
     int counts[DATA_KINDS], total; // clips per batch
     double endless_share;          // of the strong ones
-    Deck decks[DATA_KINDS];
+    EpochOrder epoch_orders[DATA_KINDS];
 } Sampler;
 
 // A kind of data that is missing drops out of the batch. Free it even after a failure.

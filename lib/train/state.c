@@ -6,7 +6,7 @@ bool state_init(State *state, Model *model, Identity identity, Error *err) {
     *state = (State){.identity = identity, .models = {model}, .next_scene = {.index = -1}};
     return (state->models[SAVE_TEACHER] = model_clone(model, err)) &&
            optimiser_init(&state->optimiser, model, state->models[SAVE_TEACHER], err) &&
-           census_init(&state->census, model->classes.count, err);
+           class_statistics_init(&state->class_statistics, model->classes.count, err);
 }
 
 void state_free(State *state) {
@@ -16,7 +16,7 @@ void state_free(State *state) {
         model_free(state->best[which]);
     }
     optimiser_free(&state->optimiser);
-    census_free(&state->census);
+    class_statistics_free(&state->class_statistics);
     free(state->history.entries);
 }
 

@@ -1,7 +1,7 @@
 // Everything that a run has learnt so far, and its checkpoint file; see sedpipe-recipe(5).
 #pragma once
 
-#include "train/census.h"
+#include "train/class_statistics.h"
 #include "train/endless.h"
 #include "train/history.h"
 #include "train/optimiser.h"
@@ -20,7 +20,7 @@ typedef struct {
     Optimiser optimiser;
     Model *best[NETWORKS]; // at the best validation so far, or NULL
     double best_score;
-    Census census;
+    ClassStatistics class_statistics;
     ScenePlace next_scene;
     History history; // one entry per step that was taken
 } State;

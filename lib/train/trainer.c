@@ -5,12 +5,12 @@
 #include "base/memory.h"
 #include "stream/unpack.h"
 #include "train/batch.h"
-#include "train/guess.h"
 #include "train/losses.h"
+#include "train/pseudo_labels.h"
 #include "train/schedule.h"
 
 enum { KEY_NOISE, KEY_STEPS };
-enum { KEY_BATCH, KEY_GUESS, KEY_STUDENT, KEY_TEACHER }; // within a step
+enum { KEY_BATCH, KEY_PSEUDO_LABELS, KEY_STUDENT, KEY_TEACHER }; // within a step
 
 struct Trainer {
     const Recipe *recipe;
@@ -94,7 +94,7 @@ static bool load_batch(Trainer *trainer, int64_t step, Random random, Error *err
         return false;
     int scenes = sampler_scenes(trainer->sampler, step);
     for (int i = 0; i < scenes; i++)
-        census_add(&trainer->state->census, trainer->batch.picks[i].clip);
+        class_statistics_add(&trainer->state->class_statistics, trainer->batch.picks[i].clip);
     if (scenes > 0)
         endless_drop(trainer->sampler->dataset->training.endless, scenes);
     return true;
@@ -103,7 +103,7 @@ static bool load_batch(Trainer *trainer, int64_t step, Random random, Error *err
 static void set_objective(Trainer *trainer, double ramp) {
     const Recipe *recipe = trainer->recipe;
     const Model *model = trainer->state->models[SAVE_STUDENT];
-    balance_classes(trainer->state->census.seconds, model->classes.count, recipe->tbfl_k,
+    balance_classes(trainer->state->class_statistics.seconds, model->classes.count, recipe->tbfl_k,
                     recipe->tbfl_beta, trainer->class_weights);
     trainer->objective = (Objective){.recipe = recipe,
                                      .classes = model->classes.count,
@@ -113,19 +113,20 @@ static void set_objective(Trainer *trainer, double ramp) {
                                      .ramp = ramp};
 }
 
-static bool guess_if_needed(Trainer *trainer, Random random, Error *err) {
+static bool pseudo_label_if_needed(Trainer *trainer, Random random, Error *err) {
     Batch *batch = &trainer->batch;
     Model *teacher = trainer->state->models[SAVE_TEACHER];
-    if (!batch_needs_guesses(batch))
+    if (!batch_needs_pseudo_labels(batch))
         return true;
     batch_feed_crops(batch, trainer->teacher);
     pass_forward(trainer->teacher, batch->frames, random);
-    return census_set_profiles(&trainer->state->census, trainer->recipe, teacher, err) &&
-           guess_labels(teacher, trainer->teacher, trainer->objective.ramp, trainer->scratch,
+    return class_statistics_set_profiles(&trainer->state->class_statistics, trainer->recipe,
+                                         teacher, err) &&
+           pseudo_label(teacher, trainer->teacher, trainer->objective.ramp, trainer->scratch,
                         batch->crops, batch->count, err);
 }
 
-static void judge_clip(void *context, int i, int thread) {
+static void clip_loss(void *context, int i, int thread) {
     Trainer *trainer = context;
     const Model *model = trainer->state->models[SAVE_STUDENT];
     Outputs outputs = {0};
@@ -152,7 +153,7 @@ static void forward(Trainer *trainer, Random random) {
         pass_forward(teacher, batch->frames, random_fork(random, KEY_TEACHER));
     pass_forward(trainer->student, batch->frames, random_fork(random, KEY_STUDENT));
     objective_count(&trainer->objective, batch->examples, batch->count);
-    pool_run(trainer->pool, batch->count, judge_clip, trainer);
+    pool_run(trainer->pool, batch->count, clip_loss, trainer);
 }
 
 static Entry sum_terms(const Trainer *trainer, double rate) {
@@ -195,7 +196,7 @@ bool trainer_step(Trainer *trainer, Error *err) {
         !load_batch(trainer, step, random_fork(random, KEY_BATCH), err))
         return false;
     set_objective(trainer, schedule.ramp);
-    if (!guess_if_needed(trainer, random_fork(random, KEY_GUESS), err))
+    if (!pseudo_label_if_needed(trainer, random_fork(random, KEY_PSEUDO_LABELS), err))
         return false;
     forward(trainer, random);
     Entry entry = sum_terms(trainer, schedule.rate * trainer->recipe->rate);

@@ -6,9 +6,9 @@
 #include "base/memory.h"
 #include "base/parse.h"
 #include "base/progress.h"
+#include "evaluate/evaluation.h"
+#include "evaluate/replay.h"
 #include "nn/predictor.h"
-#include "tune/assess.h"
-#include "tune/replay.h"
 
 // The clips of one kind, in the scorer's terms.
 typedef struct {
@@ -103,13 +103,14 @@ static bool summarise_set(const Selection *set, int kind, const Posteriors *post
                           Summary *summary, Error *err) {
     bool strong = kind == DATA_STRONG;
     References references;
-    Evidence evidence = {&references, .criteria = criteria_default()};
-    bool ok = references_create(&references, set->labels.events,
-                                strong ? set->labels.first[set->count] : 0, set->durations,
-                                set->count, posteriors->header.width, err) &&
-              assess_posteriors(&evidence, posteriors, strong ? NULL : &set->labels, pool, err) &&
-              summarise(&evidence, NULL, summary, err);
-    evidence_free(&evidence);
+    ClipStatistics statistics = {&references, .criteria = criteria_default()};
+    bool ok =
+        references_create(&references, set->labels.events,
+                          strong ? set->labels.first[set->count] : 0, set->durations, set->count,
+                          posteriors->header.width, err) &&
+        evaluate_posteriors(&statistics, posteriors, strong ? NULL : &set->labels, pool, err) &&
+        summarise(&statistics, NULL, summary, err);
+    statistics_free(&statistics);
     references_free(&references);
     return ok;
 }

@@ -98,3 +98,25 @@ scenes() {
     scenes | crnn-train "${OPTIONS[@]}" -o m.bin
     cmp m.bin whole.bin
 }
+
+@test "a source that stalls keeps a run neither from ending nor from being stopped" {
+    OPTIONS=(--architecture tiny --batch '2,0,0' --window 2 -o m.bin)
+    scenes --duration 2 | head -c 600000 >some.mel || [[ $(wc -c <some.mel) == 600000 ]]
+    mkfifo stalled steps
+    exec 7<>stalled # a writer that never ends
+    cat some.mel >&7 3>&- &
+    timeout -s KILL 60 crnn-train "${OPTIONS[@]}" --steps 3 <stalled
+    wait $!
+    rm m.bin stalled
+
+    mkfifo stalled
+    exec 7<>stalled
+    cat some.mel >&7 3>&- &
+    timeout -s KILL 60 crnn-train "${OPTIONS[@]}" --log steps <stalled 2>stopped.err 3>&- &
+    local step pid=$! status=0
+    while read -r step _; do
+        [[ $step != 4 ]] || kill "$pid"
+    done <steps
+    wait "$pid" || status=$?
+    [[ $status == 143 && $(<stopped.err) == *'holds step 4' ]]
+}

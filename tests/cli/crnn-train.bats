@@ -17,6 +17,10 @@ train() {
     crnn-train --architecture tiny --steps 3 "$@"
 }
 
+scores() {
+    crnn-fwd -m "$1" "$2" | frames2txt
+}
+
 # fact KEY MODEL: the values of crnn-model's lines with that key, on one line.
 fact() {
     crnn-model info "$2" | sed -n "s/^$1\t//p" | paste -s -d ' '
@@ -31,7 +35,9 @@ fact() {
     train "$@" --seed 2 -o other.bin a.mel b.mel c.mel
     cmp one.bin three.bin
     cmp one.bin two.bin
-    run ! cmp <(crnn-fwd -m one.bin c.mel | frames2txt) <(crnn-fwd -m other.bin c.mel | frames2txt)
+    scores one.bin c.mel >one.txt
+    scores other.bin c.mel >other.txt
+    run -1 cmp one.txt other.txt
     [[ $(fact seed other.bin) == 2 && $(fact steps other.bin) == 3 && ! -e one.bin.checkpoint ]]
 }
 
@@ -90,7 +96,7 @@ fact() {
     refuses 1 "two clips are named" train -s a.strong -o m.bin a.mel a.mel
     refuses 1 "cut short" train -s a.strong -o m.bin <(head -c 100000 a.mel)
     refuses 1 "nowhere/m.bin" train -s a.strong -o nowhere/m.bin a.mel
-    TMPDIR=nowhere refuses 1 "cannot spool to nowhere" train -s a.strong -o m.bin <(cat a.mel)
+    TMPDIR=nowhere refuses 1 "temporary file in nowhere" train -s a.strong -o m.bin <(cat a.mel)
     TMPDIR=nowhere train -s a.strong -o in-place.bin a.mel
     run -1 bash -c 'wav2mel c/c0.wav absent.wav >failed.mel'
     refuses 1 "failed in an earlier stage" train -s a.strong -o m.bin a.mel failed.mel
@@ -134,18 +140,94 @@ fact() {
     [[ $(sort -u sums | wc -l) == 6 ]]
 }
 
-@test "fine-tuning keeps the network, and the outputs of the classes that stay" {
+# same_scores MODEL CLASS...: on c.mel, they are those in base.txt.
+same_scores() {
+    local class
+    scores "$1" c.mel >new.txt
+    for class in "${@:2}"; do
+        column "$class" base.txt >before
+        column "$class" new.txt >after
+        paste before after | awk 'NF != 2 || ($1 - $2) ^ 2 > 1e-10 { wrong = 1 } END { exit wrong || NR < 90 }'
+    done
+}
+
+@test "fine-tuning keeps the network and its classes, unless they are to be replaced" {
     train -s a.strong --scaling minmax --window 3 --domain-weight 1 -o base.bin a.mel c.mel
     crnn-train --from base.bin -s b.strong --steps 0 -o same.bin b.mel
-    cmp <(crnn-fwd -m base.bin c.mel | frames2txt) <(crnn-fwd -m same.bin c.mel | frames2txt)
+    scores base.bin c.mel >base.txt
+    scores same.bin c.mel | cmp - base.txt
     sed s/high/alto/ b.strong | grep -v middle >new.tsv
-    crnn-train --from base.bin -s new.tsv --tag-consistency 1 --steps 0 -o new.bin b.mel
-    [[ $(fact class new.bin) == "alto low" ]]
-    paste <(crnn-fwd -m base.bin c.mel | frames2txt | column low -) \
-        <(crnn-fwd -m new.bin c.mel | frames2txt | column low -) |
-        awk '($1 - $2) ^ 2 > 1e-10 { exit 1 } END { exit NR < 90 }'
+    set -- --from base.bin -s new.tsv --tag-consistency 1 --steps 0 b.mel
+    crnn-train "$@" -o new.bin
+    [[ $(fact class new.bin) == "high low middle alto" ]]
+    same_scores new.bin high low middle
+    crnn-train "$@" --replace-classes -o fewer.bin
+    [[ $(fact class fewer.bin) == "alto low" ]]
+    same_scores fewer.bin low
     crnn-train --from new.bin -s new.tsv --tag-consistency 1 --domain-weight 1 --steps 2 -o more.bin b.mel c.mel
     refuses 1 "another architecture" crnn-train --from base.bin --architecture crnn -s b.strong -o m.bin b.mel
+}
+
+@test "labels that only say \"nothing here\" teach a model to be quiet" {
+    train -s a.strong --prior 0.5 -o base.bin a.mel
+    printf 'filename\tonset\toffset\tevent_label\nc0.wav\nc1.wav\nc2.wav\n' >none.tsv
+    for loss in bce tbfl; do
+        crnn-train --from base.bin -s none.tsv --loss $loss --steps 20 --rate 0.03 -o quiet.bin c.mel
+        [[ $(fact class quiet.bin) == "high low middle" ]]
+        scores base.bin c.mel | column low - | sort -g >before
+        scores quiet.bin c.mel | column low - | sort -g >after
+        holds "$(tail -1 after) < $(head -1 before)"
+    done
+}
+
+@test "no output is an input or another output" {
+    cp -L a.mel s.mel
+    cp -L a.strong s.tsv
+    ln s.mel hard.mel
+    train -s s.tsv -o base.bin s.mel
+    echo 'gain = 1' >recipe
+    sha1sum s.mel s.tsv base.bin recipe >sums
+    refuses 1 "s.mel: is both an input and an output" train -s s.tsv -o s.mel s.mel
+    refuses 1 "the input on stdin" train -s s.tsv -o hard.mel <s.mel
+    refuses 1 "input" train -s s.tsv --log s.tsv --force -o m.bin s.mel
+    refuses 1 "input" train -s s.tsv --checkpoint s.tsv --restart -o m.bin s.mel
+    refuses 1 "input" train -s s.tsv -c recipe --curves recipe -o m.bin s.mel
+    refuses 1 "input" train -s s.tsv --from base.bin -o ./base.bin s.mel
+    refuses 1 "--force" train -s a.strong --log s.tsv -o m.bin s.mel
+    refuses 1 "two outputs" train -s s.tsv --checkpoint m.bin -o m.bin s.mel
+    refuses 1 "stdout: is" train -s s.tsv --log - -o - s.mel
+    refuses 1 "another output" train -s s.tsv --log /dev/stdout -o - s.mel
+    sha1sum -c sums
+    [[ -z $(find . -name '*m.bin*') ]]
+}
+
+@test "a checkpoint's path is removed only if it is a file, and a model keeps its mode" {
+    mkfifo fifo
+    refuses 1 "cannot be a pipe" train -s a.strong --checkpoint fifo -o m.bin a.mel
+    ln -s /dev/null nowhere
+    install -m 600 /dev/null m.bin
+    train -s a.strong --checkpoint nowhere -o m.bin a.mel
+    [[ -p fifo && -c nowhere && $(stat -c %a m.bin) == 600 && -s m.bin ]]
+}
+
+@test "stdin may be a file that is read from an offset" {
+    cat c.mel a.mel >both.mel
+    train -s a.strong -o plain.bin a.mel
+    {
+        dd bs="$(wc -c <c.mel)" count=1 of=/dev/null status=none
+        train -s a.strong -o offset.bin
+    } <both.mel
+    cmp plain.bin offset.bin
+}
+
+@test "under any limit on memory it trains, or says that it cannot" {
+    (ulimit -v 4000000 && crnn-train --version) || skip "a sanitizer needs more address space"
+    set -- --architecture crnn --steps 1 --batch 2,0,0 -j 2 -s a.strong a.mel
+    crnn-train "$@" -o free.bin
+    limited() (ulimit -v "$1" && exec timeout -s KILL 60 crnn-train "${@:2}" -o m.bin)
+    refuses 1 "out of memory" limited 150000 "$@"
+    limited 600000 "$@"
+    cmp m.bin free.bin
 }
 
 @test "strong labels can be marked real" {

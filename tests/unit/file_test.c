@@ -1,22 +1,13 @@
 // The rule that no run destroys a file, and whole-file output.
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "unit.h"
+#include "folder.h"
 
 static Error err;
-static char folder[32];
-
-static void put(const char *path, const char *text) {
-    FILE *file = fopen(path, "w");
-    assert_non_null(file);
-    fputs(text, file);
-    fclose(file);
-}
 
 static void write_output(const char *path, const char *text) {
     OutputFile file;
@@ -35,24 +26,12 @@ static void assert_holds(const char *path, const char *text) {
 
 // A folder with the file a, and a link and a hard link to it.
 static int enter_folder(void **state) {
-    (void)state;
-    strcpy(folder, "/tmp/sedpipe-test-XXXXXX");
-    if (!mkdtemp(folder) || chdir(folder) != 0)
+    if (enter_new_folder(state) != 0)
         return -1;
     file_roles_clear();
     force_replacement = false;
-    put("a", "old");
+    put_file("a", "old");
     return symlink("a", "soft") || link("a", "hard");
-}
-
-static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *place) {
-    (void)info, (void)type, (void)place;
-    return remove(path);
-}
-
-static int remove_folder(void **state) {
-    (void)state;
-    return nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
 static const char *const NAMES_OF_A[] = {"a", "./a", "soft", "hard"};
@@ -139,7 +118,7 @@ static void a_fifo_is_neither_removed_nor_walked_into(void **state) {
     names_free(&files);
 }
 
-#define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_folder, remove_folder)
+#define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_folder, remove_new_folder)
 
 int main(void) {
     const struct CMUnitTest tests[] = {

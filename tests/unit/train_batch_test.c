@@ -1,11 +1,11 @@
-// From clips to the networks' inputs: crops, mixup, augmentation, guessed labels and padding.
+// From clips to the networks' inputs: crops, mixup, augmentation, pseudo-labels and padding.
 #include <math.h>
 
 #include "base/memory.h"
 #include "modelfile/architectures.h"
 #include "train/augment.h"
 #include "train/batch.h"
-#include "train/guess.h"
+#include "train/pseudo_labels.h"
 #include "unit.h"
 
 enum { BANDS = 128, STRIDE = 4, CLASSES = 2, WINDOW = 162, OUTPUTS = WINDOW / STRIDE, CLIPS = 3 };
@@ -164,14 +164,14 @@ static void groups_mix_apart_unless_all_mix(void **state) {
         for (int seed = 0; seed < 10; seed++) {
             feed(f, seed);
             crossed += f->batch.partners[2] != 2;
-            assert_int_equal(batch_needs_guesses(&f->batch), f->recipe.mixup_over == MIX_ALL);
+            assert_int_equal(batch_needs_pseudo_labels(&f->batch), f->recipe.mixup_over == MIX_ALL);
         }
         assert_int_equal(crossed > 0, f->recipe.mixup_over == MIX_ALL);
     }
 }
 
 // All of the model's values are 0 but a bias, so the teacher hears both classes everywhere.
-static void guesses_are_binary_and_gated(void **state) {
+static void pseudo_labels_are_binary_and_gated(void **state) {
     Fixture *f = *state;
     Error err;
     float *bias = model_tensor(f->model, f->model->outputs[OUTPUT_FRAMES], DENSE_BIAS);
@@ -184,11 +184,11 @@ static void guesses_are_binary_and_gated(void **state) {
     pass_forward(f->teacher, f->batch.frames, random_seeded(0));
     Example *crops = f->batch.crops;
     float scratch[OUTPUTS * CLASSES];
-    assert_ok(guess_labels(f->model, f->teacher, 0.5, scratch, crops, CLIPS, &err), err);
-    assert_true(crops[0].labels[0] == 0 && crops[0].label_trust == 1);
-    assert_true(crops[1].labels[0] == 0 && crops[1].labels[1] == 1 && crops[1].tag_trust == 1);
-    assert_true(crops[2].labels[0] == 1 && crops[2].tags[0] == 1 && crops[2].tag_trust == 0.5);
-    assert_true(crops[2].label_trust == 0.5 && !crops[2].has_edges);
+    assert_ok(pseudo_label(f->model, f->teacher, 0.5, scratch, crops, CLIPS, &err), err);
+    assert_true(crops[0].labels[0] == 0 && crops[0].label_weight == 1);
+    assert_true(crops[1].labels[0] == 0 && crops[1].labels[1] == 1 && crops[1].tag_weight == 1);
+    assert_true(crops[2].labels[0] == 1 && crops[2].tags[0] == 1 && crops[2].tag_weight == 0.5);
+    assert_true(crops[2].label_weight == 0.5 && !crops[2].has_edges);
 }
 
 static double deviation(const Pass *pass, const Clip *clip) {
@@ -261,7 +261,7 @@ int main(void) {
         TEST(mixup_adds_magnitudes_and_keeps_hard_edges),
         TEST(mixup_weights_are_beta),
         TEST(groups_mix_apart_unless_all_mix),
-        TEST(guesses_are_binary_and_gated),
+        TEST(pseudo_labels_are_binary_and_gated),
         TEST(noise_is_dealt_to_one_network),
         TEST(filters_are_bounded_straight_pieces),
         TEST(band_masks_and_limits),

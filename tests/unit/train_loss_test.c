@@ -139,8 +139,8 @@ static double whole_objective(const void *context, float *values, float *gradien
                        .labels = labels,
                        .hard = (uint8_t *)HARD,
                        .tags = (float[]){1, 0, 0.4f},
-                       .label_trust = 0.7,
-                       .tag_trust = 0.9,
+                       .label_weight = 0.7,
+                       .tag_weight = 0.9,
                        .has_edges = true,
                        .real = 0.8};
     Objective objective = {&test->recipe, CLASSES, test->pooling, WIDTH, WEIGHTS, .ramp = 0.6};

@@ -6,6 +6,7 @@
 
 // Gives each example without events the frames of `teacher`, which has run on the examples:
 // binarised, tag-gated, and smoothed by the model's preferred profile. Tags that an example has are
-// kept, and gate in place of the teacher's. Guesses get `trust`. `scratch` is [outputs][classes].
-bool guess_labels(const Model *model, const Pass *teacher, double trust, float *scratch,
+// kept, and gate in place of the teacher's. Pseudo-labels get the loss weight `weight`. `scratch`
+// is [outputs][classes].
+bool pseudo_label(const Model *model, const Pass *teacher, double weight, float *scratch,
                   Example *examples, int count, Error *err);

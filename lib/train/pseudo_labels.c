@@ -1,18 +1,18 @@
-#include "train/guess.h"
+#include "train/pseudo_labels.h"
 
 #include "nn/tagging.h"
 #include "post/smoother.h"
 
 static const float THRESHOLD = 0.5f;
 
-static bool guess_one(const Tagging *tagging, Smoother *smoother, double trust, Example *example,
-                      Error *err) {
+static bool label_example(const Tagging *tagging, Smoother *smoother, double weight,
+                          Example *example, Error *err) {
     int classes = tagging->classes;
-    if (example->tag_trust == 0) {
+    if (example->tag_weight == 0) {
         tagging_forward(tagging, example->tags);
-        example->tag_trust = trust;
+        example->tag_weight = weight;
     }
-    example->label_trust = trust;
+    example->label_weight = weight;
     for (int c = 0; c < classes; c++)
         example->tags[c] = example->tags[c] >= THRESHOLD;
     // A median and a threshold give the same in either order.
@@ -24,20 +24,20 @@ static bool guess_one(const Tagging *tagging, Smoother *smoother, double trust, 
     return true;
 }
 
-bool guess_labels(const Model *model, const Pass *teacher, double trust, float *scratch,
+bool pseudo_label(const Model *model, const Pass *teacher, double weight, float *scratch,
                   Example *examples, int count, Error *err) {
     Geometry geometry = geometry_of(model);
     Smoother *smoother = smoother_create(model->profiles.items[model->profiles.preferred].classes,
                                          geometry.classes, output_period(&geometry), err);
     bool ok = smoother;
     for (int i = 0; ok && i < count; i++) {
-        if (examples[i].label_trust > 0)
+        if (examples[i].label_weight > 0)
             continue;
         Tagging tagging = {model->pooling, examples[i].outputs, geometry.classes, scratch,
                            pass_output(teacher, OUTPUT_ATTENTION, i)};
         posteriors_from_logits(pass_output(teacher, OUTPUT_FRAMES, i),
                                (size_t)tagging.frames * geometry.classes, 1, scratch);
-        ok = guess_one(&tagging, smoother, trust, &examples[i], err);
+        ok = label_example(&tagging, smoother, weight, &examples[i], err);
     }
     smoother_free(smoother);
     return ok;

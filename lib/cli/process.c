@@ -1,0 +1,93 @@
+#include "cli/process.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <time.h>
+
+#include "base/interrupt.h"
+
+enum { INSIST_MILLISECONDS = 2000 }; // timeout(1) and Make pass one signal on twice in less
+
+static atomic_int stop_signal;
+static atomic_llong stopped_at; // in milliseconds
+static struct sigaction former_interrupt;
+static bool deferring, always_deferring;
+
+static void end_by(int signal_number) {
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
+}
+
+static void note_stop(int signal_number) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    long long now = time.tv_sec * 1000LL + time.tv_nsec / 1000000;
+    if (!stop_signal) {
+        stopped_at = now;
+        stop_signal = signal_number;
+        interrupt_request();
+    } else if (now - stopped_at >= INSIST_MILLISECONDS) {
+        end_by(signal_number);
+    }
+}
+
+static const struct sigaction NOTE_STOP = {.sa_handler = note_stop, .sa_flags = SA_RESTART};
+
+static void defer_interrupt(bool defer) {
+    if (defer == deferring || always_deferring)
+        return;
+    if (defer)
+        sigaction(SIGINT, &NOTE_STOP, &former_interrupt);
+    else
+        sigaction(SIGINT, &former_interrupt, NULL);
+    deferring = defer;
+}
+
+static void outlast_reader(void) {
+    signal(SIGPIPE, SIG_IGN);
+}
+
+void process_defer_stops(void) {
+    always_deferring = true;
+    sigaction(SIGINT, &NOTE_STOP, NULL);
+    sigaction(SIGTERM, &NOTE_STOP, NULL);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) // not under nohup
+        sigaction(SIGHUP, &NOTE_STOP, NULL);
+}
+
+void process_end_if_stopped(void) {
+    if (stop_signal)
+        end_by(stop_signal);
+}
+
+// Two libraries act on the affinity mask as they are loaded, before main. OpenMP, which libsoxr
+// brings in, pins the process to one core if OMP_PROC_BIND is set. OpenBLAS starts a spinning
+// thread per core that it sees, so it is shown only one. The mask is put back afterwards.
+#ifdef __GLIBC__
+extern void openblas_set_num_threads(int threads) __attribute__((weak));
+static cpu_set_t usable;
+static bool has_usable;
+
+// It runs before the sanitizers' own start, too.
+__attribute__((no_sanitize("address", "thread"))) static void before_libraries(void) {
+    has_usable = sched_getaffinity(0, sizeof usable, &usable) == 0;
+    if (has_usable && openblas_set_num_threads) {
+        static cpu_set_t current;
+        CPU_SET(sched_getcpu(), &current);
+        sched_setaffinity(0, sizeof current, &current);
+    }
+}
+
+__attribute__((used, section(".preinit_array"))) static void (*preinit)(void) = before_libraries;
+#endif
+
+__attribute__((constructor)) static void after_libraries(void) {
+#ifdef __GLIBC__
+    if (has_usable)
+        sched_setaffinity(0, sizeof usable, &usable);
+#endif
+    signal(SIGPIPE, SIG_DFL); // a closed pipe ends a filter quietly, whatever its parent ignores
+    signal_hooks = (SignalHooks){defer_interrupt, outlast_reader};
+}
