@@ -1,11 +1,12 @@
 #include "evaluate/replay.h"
 
+#include <limits.h>
 #include <math.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "post/detector.h"
 #include "post/smoother.h"
+#include "post/subdivide.h"
 
 // [rows][count] from [rows][width]
 static float *copy_columns(const float *values, size_t rows, int width, int first, int count,
@@ -17,28 +18,55 @@ static float *copy_columns(const float *values, size_t rows, int width, int firs
     return copy;
 }
 
-static bool copy_clip(const ClipScores *from, int width, int first, int count, ClipScores *to,
-                      Error *err) {
-    size_t edge_count = (size_t)from->frame_count + 1;
-    to->duration = from->duration;
-    to->frame_count = from->frame_count;
-    to->window_count = from->window_count;
-    if (!(to->values = copy_columns(from->values, from->frame_count, width, first, count, err)) ||
-        !(to->tags = copy_columns(from->tags, from->window_count, width, first, count, err)) ||
-        (from->edges && !(to->edges = allocate(edge_count, sizeof *to->edges, err))))
+typedef struct {
+    const Header *header; // of the raw scores
+    Smoother *smoother;
+    int first, count; // the classes
+    int parts;        // frames out per frame in
+} Replay;
+
+// A score file's frames are cut into parts of the usual length.
+static bool subdivide_edges(const Replay *replay, const ClipScores *from, ClipScores *to,
+                            Error *err) {
+    double step = frame_period(replay->header) / replay->parts;
+    to->edges = allocate((size_t)to->frame_count + 1, sizeof *to->edges, err);
+    if (!to->edges)
         return false;
-    if (from->edges)
-        memcpy(to->edges, from->edges, edge_count * sizeof *to->edges);
+    for (int i = 0; i < to->frame_count; i++) {
+        const double *edge = &from->edges[i / replay->parts];
+        to->edges[i] = fmin(edge[0] + i % replay->parts * step, edge[1]);
+    }
+    to->edges[to->frame_count] = from->edges[from->frame_count];
     return true;
 }
 
-static bool smooth_in_place(Smoother *smoother, ClipScores *clip, const int *window_starts,
-                            int width, Error *err) {
-    TagWindow *windows = allocate(clip->window_count, sizeof *windows, err);
-    for (int i = 0; windows && i < clip->window_count; i++)
-        windows[i] = (TagWindow){window_starts[i], clip->tags + (size_t)i * width};
-    bool ok = windows && smooth_clip(smoother, clip->values, clip->frame_count, windows,
-                                     clip->window_count, clip->values, err);
+static double last_share_of(const Header *header, const ClipScores *clip) {
+    if (!clip->edges || !clip->frame_count)
+        return last_frame_share(header, clip->frame_count, clip->duration);
+    return (clip->duration - clip->edges[clip->frame_count - 1]) / frame_period(header);
+}
+
+static bool replay_clip(const Replay *replay, const ClipScores *from, ClipScores *to, Error *err) {
+    const int width = replay->header->width, first = replay->first, count = replay->count;
+    if (from->frame_count >= INT_MAX / replay->parts)
+        return FAIL(err, "too many frames");
+    float *raw = copy_columns(from->values, from->frame_count, width, first, count, err);
+    TagWindow *windows = allocate(from->window_count, sizeof *windows, err);
+    to->duration = from->duration;
+    to->window_count = from->window_count;
+    to->tags = copy_columns(from->tags, from->window_count, width, first, count, err);
+    to->values = allocate((size_t)from->frame_count * replay->parts, count * sizeof(float), err);
+    bool ok = false;
+    if (!raw || !windows || !to->tags || !to->values)
+        goto done;
+    for (int i = 0; i < from->window_count; i++)
+        windows[i] = (TagWindow){from->window_starts[i], to->tags + (size_t)i * count};
+    RawClip clip = {raw, from->frame_count, windows, from->window_count,
+                    last_share_of(replay->header, from)};
+    to->frame_count = smooth_raw_clip(replay->smoother, &clip, to->values, err);
+    ok = to->frame_count >= 0 && (!from->edges || subdivide_edges(replay, from, to, err));
+done:
+    free(raw);
     free(windows);
     return ok;
 }
@@ -51,18 +79,24 @@ bool replay_smoothing(const Posteriors *posteriors, int first, int count,
                                       .hop = header->hop,
                                       .rate = header->rate,
                                       .lead = header->lead}};
-    Smoother *smoother = smoother_create(settings, count, frame_period(header), err);
-    bool ok = smoother && (smooth->header.decisions = allocate(count, sizeof(Decision), err));
-    for (int c = 0; ok && c < count; c++)
+    smooth->header.decisions = allocate(count, sizeof(Decision), err);
+    if (!smooth->header.decisions)
+        return false;
+    for (int c = 0; c < count; c++)
         smooth->header.decisions[c] = settings[c].decision;
+    Replay replay = {header, smoother_create(settings, count, frame_period(header), err), first,
+                     count, subdivide_frames(&smooth->header, settings)};
+    if (!replay.smoother)
+        return false;
+    smoother_subdivide(replay.smoother, replay.parts);
+    bool ok = true;
     for (int i = 0; ok && i < posteriors->names.count; i++) {
-        const ClipScores *from = &posteriors->clips[i];
-        ClipScores *to = posteriors_add_clip(smooth, posteriors->names.items[i], err);
-        ok = to && copy_clip(from, header->width, first, count, to, err) &&
-             (smooth_in_place(smoother, to, from->window_starts, count, err) ||
-              FAIL_IN(err, "%s", posteriors->names.items[i]));
+        const char *name = posteriors->names.items[i];
+        ClipScores *to = posteriors_add_clip(smooth, name, err);
+        ok = to &&
+             (replay_clip(&replay, &posteriors->clips[i], to, err) || FAIL_IN(err, "%s", name));
     }
-    smoother_free(smoother);
+    smoother_free(replay.smoother);
     return ok;
 }
 

@@ -1,99 +1,137 @@
+// The step filter gives d(t), the mean score of the next h frames less that of the last h. A span
+// runs from a maximum of d to the next minimum, so it is where d does not rise. The slope of d is
+// s(t + h) - 2 s(t) + s(t - h), with scores s that are 0 beyond the clip, so d itself is not
+// needed.
 #include "post/boxes.h"
 
 #include <math.h>
 
 #include "base/memory.h"
 
+static const double RATIO_FLOOR = 0.001; // the authors add it to both scores of the ratio
+static const double TIME_SLACK = 1e-7;   // frames: times this close differ only by rounding
+
+double boxes_half_step(const Smoothing *smoothing, double period) {
+    double half_step = round(smoothing->length / period / 2 * 1e6) / 1e6;
+    return half_step > 0 ? half_step : 1;
+}
+
+static ScoreRun empty_run(double time) {
+    return (ScoreRun){time, time, 0, INFINITY, -INFINITY};
+}
+
+static bool is_empty(const ScoreRun *run) {
+    return run->end == run->start;
+}
+
 Boxes boxes_start(const Smoothing *smoothing, double period) {
-    double half_step = fmax(1, round(smoothing->length / period / 2 * 1e6) / 1e6);
-    return (Boxes){.half_step = half_step,
+    double half_step = boxes_half_step(smoothing, period), fraction = half_step - floor(half_step);
+    Boxes boxes = {.half_step = half_step,
                    .reach = (int)ceil(half_step),
-                   .piece = (int64_t)fmax(2, BOX_PIECE_SECONDS / period),
+                   .piece = floor(fmax(2, BOX_PIECE_SECONDS / period)),
                    .difference = smoothing->box_difference,
-                   .ratio = smoothing->box_ratio,
-                   .change = -INFINITY};
-}
-
-// The scores after a boundary minus those before it. Beyond the clip they are 0.
-static double change_at(const Boxes *boxes, const Track *track, int64_t boundary) {
-    const float *next = track->raw + (boundary - track->base);
-    double sum = 0, step = 0;
-    for (int k = 0; k < boxes->reach; k++) {
-        sum += step;
-        step =
-            (double)(boundary + k < track->seen ? next[k] : 0) - (k < boundary ? next[-1 - k] : 0);
+                   .ratio = smoothing->box_ratio};
+    boxes.box = boxes.gap = boxes.span = empty_run(0);
+    const double cuts[] = {0, fmin(fraction, 1 - fraction), fmax(fraction, 1 - fraction), 1};
+    for (size_t i = 1; i < COUNT_OF(cuts); i++) {
+        double middle = (cuts[i - 1] + cuts[i]) / 2;
+        if (cuts[i] > cuts[i - 1])
+            boxes.phases[boxes.phase_count++] = (struct BoxPhase){
+                cuts[i], (int)floor(middle + half_step), (int)-floor(middle - half_step)};
     }
-    return sum + step * (boxes->half_step - (boxes->reach - 1));
+    return boxes;
 }
 
-static void fill_to(Track *track, int64_t end, float value) {
+static void fill_to(Track *track, double time, float value) {
+    int64_t end = llround(time * track->parts), base = track->base * track->parts;
     for (; track->done < end; track->done++)
-        track->smooth[track->done - track->base] = value;
+        track->smooth[track->done - base] = value;
 }
 
-static void close_box(Track *track, int64_t end) {
-    double sum = 0;
-    for (int64_t f = track->done; f < end; f++)
-        sum += track->raw[f - track->base];
-    if (end > track->done)
-        fill_to(track, end, (float)(sum / (double)(end - track->done)));
+static float mean_score(const ScoreRun *run) {
+    return is_empty(run) ? 0 : (float)(run->area / (run->end - run->start));
 }
 
-static bool is_shallow(const Boxes *boxes, float peak, float low) {
-    return (boxes->difference > 0 && peak - low < boxes->difference) ||
-           (boxes->ratio > 0 && peak < boxes->ratio * low);
+static void append(ScoreRun *run, const ScoreRun *next) {
+    run->end = next->end;
+    run->area += next->area;
+    run->low = MIN(run->low, next->low);
+    run->peak = MAX(run->peak, next->peak);
+}
+
+// Every rule that is set must hold, and one must be set.
+static bool is_shallow(const Boxes *boxes, double peak, double low) {
+    if (boxes->difference > 0 && peak - low >= boxes->difference)
+        return false;
+    if (boxes->ratio > 0)
+        return peak + RATIO_FLOOR < boxes->ratio * (low + RATIO_FLOOR);
+    return boxes->difference > 0;
 }
 
 // Joins the span to the growing box, or makes it the next.
-static void add_span(Boxes *boxes, Track *track, int64_t onset, int64_t offset) {
-    if (offset <= onset)
-        return;
-    float low = INFINITY, peak = -INFINITY;
-    for (int64_t f = boxes->box_end; f < onset; f++)
-        low = MIN(low, track->raw[f - track->base]);
-    for (int64_t f = onset; f < offset; f++)
-        peak = MAX(peak, track->raw[f - track->base]);
-    bool has_box = boxes->box_end > track->done, touches = has_box && onset == boxes->box_end;
-    if (!touches && !(has_box && is_shallow(boxes, MAX(peak, boxes->last_peak), low))) {
-        close_box(track, boxes->box_end);
-        fill_to(track, onset, 0);
-    } else if (onset - track->done >= boxes->piece) {
-        close_box(track, onset);
+static void end_span(Boxes *boxes, Track *track) {
+    ScoreRun *box = &boxes->box, *gap = &boxes->gap, *span = &boxes->span;
+    bool touches = is_empty(gap);
+    bool joins = !is_empty(box) &&
+                 (touches || is_shallow(boxes, MAX(span->peak, boxes->last_peak), gap->low));
+    if (joins)
+        append(box, gap);
+    if (joins && box->end - box->start < boxes->piece) {
+        append(box, span);
+    } else {
+        fill_to(track, box->end, mean_score(box));
+        fill_to(track, span->start, 0);
+        *box = *span;
     }
-    boxes->last_peak = touches ? MAX(peak, boxes->last_peak) : peak;
-    boxes->box_end = offset;
+    boxes->last_peak = joins && touches ? MAX(span->peak, boxes->last_peak) : span->peak;
+    *gap = *span = empty_run(box->end);
 }
 
-// Maxima of the change are onsets and minima offsets. Ties go to the shorter span.
-static void examine(Boxes *boxes, Track *track, int64_t at) {
-    double change = change_at(boxes, track, at);
-    if (change < boxes->change) {
-        if (!boxes->in_span)
-            boxes->onset = at - 1;
-        boxes->in_span = true;
-        boxes->lowest_at = at;
-    } else if (change > boxes->change && boxes->in_span) {
-        add_span(boxes, track, boxes->onset, boxes->lowest_at);
-        boxes->in_span = false;
+// Takes a stretch of constant score and slope, from where the last one ended.
+static void take_stretch(Boxes *boxes, Track *track, double end, float score, double slope) {
+    double start = boxes->span.end;
+    if (end <= start + TIME_SLACK)
+        return;
+    ScoreRun stretch = {start, end, score * (end - start), score, score};
+    // Neither a span nor a gap may be held back without end.
+    bool in_span =
+        slope <= 0 || (is_empty(&boxes->span) && start - boxes->gap.start >= boxes->piece);
+    if (!is_empty(&boxes->span) && (!in_span || start - boxes->span.start >= boxes->piece))
+        end_span(boxes, track);
+    if (in_span) {
+        append(&boxes->span, &stretch);
+    } else {
+        append(&boxes->gap, &stretch);
+        boxes->span = empty_run(end);
     }
-    boxes->change = change;
+}
 
-    // Constant scores have no extremes, and would be held back without end.
-    if (boxes->in_span && at - boxes->onset >= boxes->piece) {
-        add_span(boxes, track, boxes->onset, at);
-        boxes->onset = boxes->lowest_at = at;
-    } else if (!boxes->in_span && at - boxes->box_end >= boxes->piece) {
-        add_span(boxes, track, at - 1, at);
+static void examine(Boxes *boxes, Track *track, int64_t frame) {
+    const float *score = track->raw + (frame - track->base);
+    double clip_end = track->ended ? track->end : INFINITY;
+    for (int i = 0; i < boxes->phase_count; i++) {
+        struct BoxPhase phase = boxes->phases[i];
+        double end = MIN((double)frame + phase.end, clip_end);
+        double slope = (frame >= phase.behind ? score[-phase.behind] : 0) - 2.0 * *score;
+        // The last frame may be short, so the filter can leave the clip within a phase.
+        double leaves = clip_end - boxes->half_step;
+        if (frame + phase.ahead < track->seen)
+            take_stretch(boxes, track, leaves < end - TIME_SLACK ? leaves : end, *score,
+                         slope + score[phase.ahead]);
+        take_stretch(boxes, track, end, *score, slope);
     }
 }
 
 void boxes_advance(Boxes *boxes, Track *track) {
-    for (int64_t last = track->seen - (track->ended ? 0 : boxes->reach); boxes->boundary <= last;)
-        examine(boxes, track, boxes->boundary++);
+    // Until the clip ends, its newest frame may turn out to be short.
+    int64_t limit = track->seen - (track->ended ? 0 : boxes->reach + 1);
+    while (boxes->frame < limit)
+        examine(boxes, track, boxes->frame++);
     if (!track->ended)
         return;
-    if (boxes->in_span)
-        add_span(boxes, track, boxes->onset, boxes->lowest_at);
-    close_box(track, boxes->box_end);
-    fill_to(track, track->seen, 0);
+    if (!is_empty(&boxes->span))
+        end_span(boxes, track);
+    bool reaches_end = boxes->box.end >= track->end - TIME_SLACK;
+    fill_to(track, reaches_end ? (double)track->seen : boxes->box.end, mean_score(&boxes->box));
+    fill_to(track, (double)track->seen, 0);
 }

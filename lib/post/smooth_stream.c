@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "post/smoother.h"
+#include "post/subdivide.h"
 #include "stream/writer.h"
 
 // A record that keeps its place before a frame that is still being smoothed. Of a frames record
@@ -17,9 +18,11 @@ typedef struct Held {
 typedef struct {
     Smoother *smoother;
     StreamWriter *writer;
+    const Header *header;
     int width, block_frames;
+    int parts; // frames out per frame in
     float *block;
-    int64_t pushed, written; // frames of this clip
+    int64_t pushed, written; // frames of this clip, in and out
     Held *first, *last;
     char *clip;
 } Stage;
@@ -31,7 +34,7 @@ static bool hold(Stage *stage, Record record, Error *err) {
         return false;
     *(stage->last ? &stage->last->next : &stage->first) = held;
     stage->last = held;
-    held->frame = stage->pushed;
+    held->frame = stage->pushed * stage->parts;
     held->record = record_clone(&record, stage->width, err);
     return held->record;
 }
@@ -81,18 +84,30 @@ static bool smooth_frames(Stage *stage, const Record *record, Error *err) {
     return true;
 }
 
+// The last frame's parts that lie beyond the clip are dropped, so what follows them moves up.
+static bool end_clip(Stage *stage, const Record *record, Error *err) {
+    double share = last_frame_share(stage->header, stage->pushed, record->duration);
+    int64_t total = smoother_end_clip(stage->smoother, share);
+    if (!hold(stage, *record, err))
+        return false;
+    for (Held *held = stage->first; held; held = held->next)
+        held->frame = MIN(held->frame, total);
+    bool ok = write_ready(stage, err);
+    stage->pushed = stage->written = 0;
+    return ok;
+}
+
 static bool pass(Stage *stage, const Record *record, Error *err) {
     if (record->type == RECORD_FRAMES)
         return smooth_frames(stage, record, err);
+    if (record->type == RECORD_CLIP_END)
+        return end_clip(stage, record, err);
     if (record->type == RECORD_CLIP_START) {
-        stage->pushed = stage->written = 0;
         free(stage->clip);
         if (!(stage->clip = copy_text(record->clip.name, err)))
             return false;
     } else if (record->type == RECORD_TAGS) {
         smoother_set_tags(stage->smoother, record->values);
-    } else if (record->type == RECORD_CLIP_END) {
-        smoother_end_clip(stage->smoother);
     }
     return hold(stage, *record, err) && write_ready(stage, err);
 }
@@ -107,16 +122,26 @@ static StreamWriter *create_writer(Header header, const ClassSettings *settings,
     return writer;
 }
 
+static bool start(Stage *stage, const ClassSettings *settings, int fd, Error *err) {
+    Header output = *stage->header;
+    stage->parts = subdivide_frames(&output, settings);
+    stage->smoother = smoother_create(settings, stage->width, frame_period(stage->header), err);
+    if (!stage->smoother)
+        return false;
+    smoother_subdivide(stage->smoother, stage->parts);
+    if (output.live && smoother_look_ahead(stage->smoother) > 1)
+        report("these settings hold a live stream back by up to %.0f s; a short --median does not",
+               smoother_look_ahead(stage->smoother));
+    stage->block = allocate_floats(BLOCK_FLOATS, err);
+    stage->writer = stage->block ? create_writer(output, settings, fd, err) : NULL;
+    return stage->writer;
+}
+
 bool smooth_stream(StreamReader *reader, const ClassSettings *settings, int fd, Error *err) {
     const Header *header = stream_header(reader);
-    Stage stage = {.width = header->width, .block_frames = BLOCK_FLOATS / header->width};
-    bool ok =
-        (stage.smoother = smoother_create(settings, header->width, frame_period(header), err)) &&
-        (stage.block = allocate_floats(BLOCK_FLOATS, err)) &&
-        (stage.writer = create_writer(*header, settings, fd, err));
-    if (ok && header->live && smoother_look_ahead(stage.smoother) > 1)
-        report("these settings hold a live stream back by up to %.0f s; a short --median does not",
-               smoother_look_ahead(stage.smoother));
+    Stage stage = {
+        .header = header, .width = header->width, .block_frames = BLOCK_FLOATS / header->width};
+    bool ok = start(&stage, settings, fd, err);
     Record record = {0};
     while (ok && record.type != RECORD_END)
         ok = stream_read(reader, &record, err) && pass(&stage, &record, err);

@@ -1,11 +1,14 @@
 #include "post/smoother.h"
 
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "post/boxes.h"
 #include "post/median.h"
+
+static const double MIN_SHARE = 1e-5; // of a frame: less is the rounding of a duration
 
 typedef struct {
     Smoothing settings;
@@ -23,21 +26,25 @@ struct Smoother {
     int class_count;
     double period;
     bool needs_tags, has_tags;
-    int history; // frames to keep before the first that is not taken
-    int64_t taken;
-    float *memory; // [class][raw, smooth, tags][capacity]
+    int history;          // frames to keep before the first that is not taken
+    int parts;            // frames out per frame in
+    int64_t taken, total; // frames out; the total is known once the clip has ended
+    float *memory;        // [class][raw, tags, smooth of `parts` rows][capacity]
     int64_t capacity;
 };
 
 static void start_clip(Smoother *smoother) {
     smoother->taken = 0;
+    smoother->total = INT64_MAX;
     smoother->has_tags = false;
     for (ClassState *state = smoother->states; state < smoother->states + smoother->class_count;
          state++) {
-        state->track = (Track){.raw = state->track.raw, .smooth = state->track.smooth};
+        state->track = (Track){.raw = state->track.raw, .smooth = state->track.smooth, .parts = 1};
         state->fed = -state->before;
-        if (state->settings.method == SMOOTH_BOXES)
+        if (state->settings.method == SMOOTH_BOXES) {
             state->boxes = boxes_start(&state->settings, smoother->period);
+            state->track.parts = smoother->parts;
+        }
     }
 }
 
@@ -69,7 +76,7 @@ Smoother *smoother_create(const ClassSettings *classes, int class_count, double 
     Smoother *smoother = allocate(1, sizeof *smoother + class_count * sizeof(ClassState), err);
     if (!smoother)
         return NULL;
-    *smoother = (Smoother){(ClassState *)(smoother + 1), class_count, .period = period};
+    *smoother = (Smoother){(ClassState *)(smoother + 1), class_count, .period = period, .parts = 1};
     bool ok = true;
     for (int c = 0; ok && c < class_count; c++) {
         smoother->states[c].settings = classes[c].smoothing;
@@ -83,6 +90,11 @@ Smoother *smoother_create(const ClassSettings *classes, int class_count, double 
     return smoother;
 }
 
+void smoother_subdivide(Smoother *smoother, int parts) {
+    smoother->parts = parts;
+    start_clip(smoother);
+}
+
 void smoother_free(Smoother *smoother) {
     if (!smoother)
         return;
@@ -93,12 +105,13 @@ void smoother_free(Smoother *smoother) {
 }
 
 double smoother_look_ahead(const Smoother *smoother) {
-    int64_t frames = 0;
-    for (const ClassState *state = smoother->states;
-         state < smoother->states + smoother->class_count; state++)
+    double frames = 0;
+    for (int c = 0; c < smoother->class_count; c++) {
+        const ClassState *state = &smoother->states[c];
         frames =
-            MAX(frames, state->after + state->boxes.reach + BOX_PIECES_HELD * state->boxes.piece);
-    return (double)frames * smoother->period;
+            fmax(frames, state->after + state->boxes.reach + BOX_PIECES_HELD * state->boxes.piece);
+    }
+    return frames * smoother->period;
 }
 
 // Mirrors a frame into 0 .. count - 1, with the edge frames repeated.
@@ -140,23 +153,29 @@ static bool make_room(Smoother *smoother, int frame_count, Error *err) {
     const Track first = smoother->states->track;
     if (first.seen + frame_count - first.base <= smoother->capacity)
         return true;
-    int64_t base = MAX(0, smoother->taken - smoother->history), kept = first.seen - base;
+    int64_t base = MAX(0, smoother->taken / smoother->parts - smoother->history);
+    int64_t kept = first.seen - base, dropped = base - first.base, rows = 2 + smoother->parts;
     int64_t capacity = MAX(smoother->capacity, 2 * (kept + frame_count));
     float *memory = capacity > smoother->capacity
-                        ? allocate(3 * capacity * smoother->class_count, sizeof *memory, err)
+                        ? allocate(rows * capacity * smoother->class_count, sizeof *memory, err)
                         : smoother->memory;
     if (!memory)
         return false;
-    for (int64_t row = 0; kept && row < 3 * smoother->class_count; row++)
-        memmove(memory + row * capacity,
-                smoother->memory + row * smoother->capacity + (base - first.base),
-                kept * sizeof *memory);
     for (int c = 0; c < smoother->class_count; c++) {
         ClassState *state = &smoother->states[c];
-        state->track.base = base;
-        state->track.raw = memory + 3 * c * capacity;
-        state->track.smooth = state->track.raw + capacity;
-        state->tags = state->track.smooth + capacity;
+        Track *track = &state->track;
+        float *raw = memory + rows * c * capacity, *tags = raw + capacity,
+              *smooth = tags + capacity;
+        if (kept) {
+            memmove(raw, track->raw + dropped, kept * sizeof *raw);
+            memmove(tags, state->tags + dropped, kept * sizeof *tags);
+            memmove(smooth, track->smooth + dropped * track->parts,
+                    kept * track->parts * sizeof *smooth);
+        }
+        track->base = base;
+        track->raw = raw;
+        track->smooth = smooth;
+        state->tags = tags;
     }
     if (memory != smoother->memory)
         free(smoother->memory);
@@ -191,50 +210,71 @@ bool smoother_push(Smoother *smoother, const float *scores, int frame_count, Err
     return true;
 }
 
-void smoother_end_clip(Smoother *smoother) {
-    for (int c = 0; c < smoother->class_count && smoother->states->track.seen; c++) {
+int64_t smoother_end_clip(Smoother *smoother, double last_share) {
+    int64_t seen = smoother->states->track.seen;
+    if (!(last_share > MIN_SHARE && last_share < 1 - MIN_SHARE))
+        last_share = 1;
+    for (int c = 0; c < smoother->class_count && seen; c++) {
         smoother->states[c].track.ended = true;
+        smoother->states[c].track.end = (double)(seen - 1) + last_share;
         advance(&smoother->states[c]);
     }
-    if (smoother->taken == smoother->states->track.seen)
+    int64_t last_parts = (int64_t)ceil((last_share - MIN_SHARE) * smoother->parts);
+    int64_t total = smoother->total = seen ? (seen - 1) * smoother->parts + last_parts : 0;
+    if (smoother->taken == total)
         start_clip(smoother);
+    return total;
+}
+
+// Writes one class's column of `count` frames, from the first that is not taken.
+static void take_class(const Smoother *smoother, const ClassState *state, float *column,
+                       int count) {
+    const Track *track = &state->track;
+    const int parts = smoother->parts, stride = track->parts > 1;
+    float gate = state->settings.tag_gate > 0 ? (float)state->settings.tag_gate : -INFINITY;
+    int64_t frame = smoother->taken / parts - track->base;
+    int part = (int)(smoother->taken % parts);
+    for (int f = 0; f < count; f++, column += smoother->class_count) {
+        float score = track->smooth[frame * track->parts + part * stride];
+        *column = state->tags[frame] >= gate ? score : 0;
+        if (++part == parts) {
+            part = 0;
+            frame++;
+        }
+    }
 }
 
 int smoother_take(Smoother *smoother, float *scores, int max_frames) {
-    int count = max_frames;
-    for (int c = 0; c < smoother->class_count; c++)
-        count = (int)MIN(count, smoother->states[c].track.done - smoother->taken);
+    int64_t ready = smoother->total;
     for (int c = 0; c < smoother->class_count; c++) {
-        const ClassState *state = &smoother->states[c];
-        int64_t at = smoother->taken - state->track.base;
-        float gate = state->settings.tag_gate > 0 ? (float)state->settings.tag_gate : -INFINITY;
-        for (int f = 0; f < count; f++)
-            scores[(size_t)f * smoother->class_count + c] =
-                state->tags[at + f] >= gate ? state->track.smooth[at + f] : 0;
+        const Track *track = &smoother->states[c].track;
+        ready = MIN(ready, track->done * (smoother->parts / track->parts));
     }
+    int count = (int)MIN(max_frames, ready - smoother->taken);
+    for (int c = 0; c < smoother->class_count; c++)
+        take_class(smoother, &smoother->states[c], scores + c, count);
     smoother->taken += count;
-    if (smoother->states->track.ended && smoother->taken == smoother->states->track.seen)
+    if (smoother->taken == smoother->total)
         start_clip(smoother);
     return count;
 }
 
-bool smooth_clip(Smoother *smoother, const float *scores, int frame_count, const TagWindow *windows,
-                 int window_count, float *smooth, Error *err) {
+int smooth_raw_clip(Smoother *smoother, const RawClip *clip, float *smooth, Error *err) {
     enum { BLOCK_FRAMES = 1024 };
+    const TagWindow *windows = clip->windows;
     size_t width = smoother->class_count;
     int taken = 0;
     start_clip(smoother);
-    for (int at = 0, window = 0, end; at < frame_count; at = end) {
-        for (; window < window_count && windows[window].first_frame <= at; window++)
+    for (int at = 0, window = 0, end; at < clip->frame_count; at = end) {
+        for (; window < clip->window_count && windows[window].first_frame <= at; window++)
             smoother_set_tags(smoother, windows[window].tags);
-        end = at + MIN(BLOCK_FRAMES, frame_count - at);
-        if (window < window_count)
+        end = at + MIN(BLOCK_FRAMES, clip->frame_count - at);
+        if (window < clip->window_count)
             end = MIN(end, windows[window].first_frame);
-        if (!smoother_push(smoother, scores + at * width, end - at, err))
-            return false;
-        taken += smoother_take(smoother, smooth + taken * width, frame_count - taken);
+        if (!smoother_push(smoother, clip->scores + at * width, end - at, err))
+            return -1;
+        taken += smoother_take(smoother, smooth + taken * width, INT_MAX);
     }
-    smoother_end_clip(smoother);
-    smoother_take(smoother, smooth + taken * width, frame_count - taken);
-    return true;
+    smoother_end_clip(smoother, clip->last_share);
+    return taken + smoother_take(smoother, smooth + taken * width, INT_MAX);
 }

@@ -4,34 +4,37 @@
 
 #include "base/memory.h"
 
-static bool merge_events(References *r, const Event *events, size_t count, Error *err) {
-    for (size_t i = 0; i < count; i++) {
-        EventTrack *track = &r->events.tracks[events[i].label];
-        int before = track->count;
-        if (!track_merge(track, events[i].clip, (Span){events[i].onset, events[i].offset}, err))
+static bool add_events(References *r, const Event *events, size_t count, Error *err) {
+    for (const Event *event = events; event < events + count; event++) {
+        Span span = {event->onset, event->offset};
+        EventTrack *lasting = &r->lasting.tracks[event->label];
+        int before = lasting->count;
+        if (!track_add(&r->events.tracks[event->label], event->clip, span, err))
             return false;
-        r->merged += track->count == before;
+        if (span.offset == span.onset)
+            continue;
+        if (!track_merge(lasting, event->clip, span, err))
+            return false;
+        r->merged += lasting->count == before;
     }
     return true;
 }
 
-// Copies a clip's merged events to `all`, and the lasting ones to their tracks.
-static bool gather_clip(References *r, int clip, Event *all, int *count, Error *err) {
-    int present = r->first_present[clip];
+// Notes a clip's lasting events, and copies all its events to `all`. Returns their count.
+static int gather_clip(References *r, int clip, Event *all) {
+    int present = r->first_present[clip], count = 0;
     for (int label = 0; label < r->class_count; label++) {
         Spans spans = track_spans(&r->events.tracks[label], clip);
-        for (int i = 0; i < spans.count; i++) {
-            Span span = spans.items[i];
-            all[(*count)++] = (Event){.onset = span.onset, span.offset};
-            if (span.offset > span.onset && !track_add(&r->lasting.tracks[label], clip, span, err))
-                return false;
-            r->class_seconds[label] += span.offset - span.onset;
-        }
-        if (r->lasting.tracks[label].clip_count > clip)
+        Spans lasting = track_spans(&r->lasting.tracks[label], clip);
+        for (int i = 0; i < spans.count; i++)
+            all[count++] = (Event){.onset = spans.items[i].onset, spans.items[i].offset};
+        for (int i = 0; i < lasting.count; i++)
+            r->class_seconds[label] += lasting.items[i].offset - lasting.items[i].onset;
+        if (lasting.count)
             r->present[present++] = label;
     }
     r->first_present[clip + 1] = present;
-    return true;
+    return count;
 }
 
 static bool mark_crowded(References *r, int clip, Event *all, int count, Error *err) {
@@ -50,16 +53,16 @@ bool references_create(References *r, const Event *events, size_t event_count,
                        const double *durations, int clip_count, int class_count, Error *err) {
     *r = (References){.clip_count = clip_count, .class_count = class_count};
     Event *all = allocate(event_count, sizeof *all, err);
-    bool ok = all && (r->durations = allocate(clip_count, sizeof(double), err)) &&
-              (r->class_seconds = allocate(class_count, sizeof(double), err)) &&
-              (r->present = allocate(event_count, sizeof(int), err)) &&
-              (r->first_present = allocate(clip_count + 1, sizeof(int), err)) &&
-              events_create(&r->events, class_count, err) &&
-              events_create(&r->lasting, class_count, err) &&
-              merge_events(r, events, event_count, err);
+    r->durations = allocate(clip_count, sizeof(double), err);
+    r->class_seconds = allocate(class_count, sizeof(double), err);
+    r->present = allocate(event_count, sizeof(int), err);
+    r->first_present = allocate(clip_count + 1, sizeof(int), err);
+    bool ok = all && r->durations && r->class_seconds && r->present && r->first_present;
+    ok = ok && events_create(&r->events, class_count, err);
+    ok = ok && events_create(&r->lasting, class_count, err);
+    ok = ok && add_events(r, events, event_count, err);
     for (int clip = 0; ok && clip < clip_count; clip++) {
-        int count = 0;
-        ok = gather_clip(r, clip, all, &count, err) && mark_crowded(r, clip, all, count, err);
+        ok = mark_crowded(r, clip, all, gather_clip(r, clip, all), err);
         r->seconds += r->durations[clip] = durations ? durations[clip] : 0;
     }
     for (int label = 0; ok && label < class_count; label++)

@@ -8,9 +8,11 @@ typedef struct {
     double *durations; // per clip; 0 where unknown
     double seconds;    // their sum
 
-    EventSet events;    // those of one class that overlap or touch are merged,
-    int merged;         // which removed this many
-    EventSet lasting;   // without the events of no length, which intersect nothing
+    EventSet events; // as they are listed, for the collar and segment figures
+    // For PSDS and the intersection figures: events of no length are left out, and those of one
+    // class that overlap or touch are merged.
+    EventSet lasting;
+    int merged;         // how many the merging removed
     EventTrack crowded; // the time taken by events that intersect another
 
     // Of the lasting events:

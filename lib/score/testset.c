@@ -134,8 +134,9 @@ void testset_report(const TestSet *set, const System *system) {
     if (set->unnamed)
         report("clips that the references do not name, taken to have no events: %d", set->unnamed);
     if (set->references.merged)
-        report("references merged into one of their class that they overlap or touch: %d",
-               set->references.merged);
+        report(
+            "references that overlap or touch one of their class, merged for PSDS and intersection F1: %d",
+            set->references.merged);
     for (int label = 0; set->has_references && label < set->classes.count; label++)
         if (!set->references.events.tracks[label].count)
             report_unused_class(set, system, label);

@@ -21,6 +21,23 @@ smoothed() {
     [[ $(smoothed --boxes 0.2 --box-difference 0.2 p | column 4) == '0 0 0 1 1 1 0 0 1 1 1 0 0 0' ]]
 }
 
+@test "boxes join only by both rules if both are set, and the ratio has a floor" {
+    posteriors 0 0 0 1 1 1 0.5 0.5 1 1 1 0 0 0 >p
+    [[ $(posterior-smooth --boxes 0.2 --box-difference 0.6 --box-ratio 3 p | spans_of_a) == 0.3-1.1 ]]
+    [[ $(posterior-smooth --boxes 0.2 --box-difference 0.6 --box-ratio 1.5 p | spans_of_a) == '0.3-0.6 0.8-1.1' ]]
+    posteriors 0.0015 0.0015 0 0 0.0015 0.0015 >faint
+    [[ $(posterior-smooth --boxes 0.2 --box-ratio 3 faint | spans_of_a -t 0.0001) == 0-0.6 ]]
+}
+
+@test "a box's edges fall inside frames where half the step filter is no whole number of them" {
+    posteriors 0 0 0 0.05 0.15 0.45 0.8 1 0.8 0.45 0.15 0.05 0 0 0 >p
+    [[ $(posterior-smooth --boxes 0.45 p | spans_of_a -t 0.1) == 0.575-0.925 ]]
+    posteriors 0 0 0 0 0.25 0.625 1 0.625 0.25 0 0 0 0 >p
+    [[ $(posterior-smooth --boxes 0.25 p | spans_of_a -t 0.1) == 0.5-0.8 ]]
+    [[ $(smoothed --boxes 0.25 p | column 3 | cut -d ' ' -f 1,2,52-) == '0.025 0.050 1.300' ]]
+    [[ $(smoothed --boxes A=0.25 --median B=0.1 p | column 5 | cut -d ' ' -f 16-21) == '1 0.75 0.75 0.75 0.75 0.375' ]]
+}
+
 @test "tags gate or replace the scores of their own window, and keep their place" {
     posteriors 1 1 1 1 >p
     refuses 1 'clip "x": no tags' posterior-smooth --tag-gate 0.5 p

@@ -84,11 +84,21 @@ END
     psds-score -c -r labels -d durations.tsv <(cat found.tsv) | cmp - scores.txt
 }
 
-@test "references that touch are merged, and counted" {
+@test "references that touch are merged for the intersection figures alone, and counted" {
     small_case
     sed 's/1\t3\tDog/1\t2\tDog\na.wav\t2\t3\tDog/' truth.tsv >split.tsv
-    psds-score -c -r split.tsv -d durations.tsv found.tsv 2>notes | cmp - scores.txt
+    psds-score -c -r split.tsv -d durations.tsv found.tsv 2>notes >split.txt
+    cmp <(grep -v '^collar\|^references' split.txt) <(grep -v '^collar\|^references' scores.txt)
+    [[ $(figure collar_f1/Dog <split.txt) == 0.000000 && $(figure references <split.txt) == 4 ]]
     grep -q 'merged.*: 1$' notes
+}
+
+@test "any list scores 1 against itself" {
+    events "a 0 2 Owl" "a 2 4 Owl" "a 1 3.5 Owl" "a 1 3.5 Owl" "a 5 5 Owl" "a 1.1 1.2 Fox" "b 0 9 Owl" "b 1 2 Owl" >list.tsv
+    rows "filename duration" "a 10" "b 10" >durations.tsv
+    psds-score -r list.tsv -d durations.tsv list.tsv >scores.txt
+    [[ $(grep -E '^(psds[12]|.*_f1(_micro)?)\s' scores.txt | cut -f 2 | uniq -c | xargs) == '12 1.000000' ]]
+    [[ $(figure references <scores.txt) == 8 ]]
 }
 
 @test "a class without references is not applicable" {

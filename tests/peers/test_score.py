@@ -117,6 +117,10 @@ def test_collar_and_segment_scores(seed, tmp_path):
     from sed_eval.sound_event import EventBasedMetrics, SegmentBasedMetrics
 
     case = small_case(seed, tmp_path)
+    if seed % 3:  # references that touch, overlap and repeat
+        later = case.references.assign(offset=case.references.offset + 0.15 * (seed % 2))
+        case.references = pd.concat([cut_in_two(case.references, seed + 1), later[::3]])
+        case.save(tmp_path)
     # Two thresholds together give detections that overlap, and wide collars give rival pairings.
     detections = pd.concat([cut_in_two(case.detections(0.5), seed), case.detections(0.2)])
     collar, segment = [0.2, 1.5][seed % 5 == 0], [1.0, 0.1][seed % 2]

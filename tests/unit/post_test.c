@@ -18,17 +18,22 @@ static Smoother *smoother_for(Smoothing smoothing) {
 }
 
 // Pushes blocks of random size, and checks the stated look-ahead after each.
-static void smooth_in_blocks(Smoother *smoother, const float *scores, int count, float *smooth,
-                             Random *random) {
+static int smooth_in_blocks(Smoother *smoother, const RawClip *clip, int parts, float *smooth,
+                            Random *random) {
+    const float *scores = clip->scores;
+    const int count = clip->frame_count;
     int taken = 0;
     for (int at = 0, block; at < count; at += block) {
         block = 1 + (int)random_below(random, MIN(count - at, 40));
         assert_ok(smoother_push(smoother, scores + at, block, &err), err);
-        taken += smoother_take(smoother, smooth + taken, count);
-        assert_true((at + block - taken) * PERIOD <= smoother_look_ahead(smoother) + 1e-9);
+        taken += smoother_take(smoother, smooth + taken, count * parts);
+        assert_true((at + block - (double)taken / parts) * PERIOD <=
+                    smoother_look_ahead(smoother) + 1e-9);
     }
-    smoother_end_clip(smoother);
-    assert_int_equal(taken + smoother_take(smoother, smooth + taken, count), count);
+    int total = (int)smoother_end_clip(smoother, clip->last_share);
+    assert_int_equal(taken + smoother_take(smoother, smooth + taken, count * parts), total);
+    assert_int_equal(total, (count - 1) * parts + (int)ceil(clip->last_share * parts));
+    return total;
 }
 
 // Levels that hold for a while, with or without noise, so that there are ties and plateaus.
@@ -66,7 +71,8 @@ static void medians_equal_sorting(void **state) {
         Smoother *smoother = smoother_for((Smoothing){SMOOTH_MEDIAN, .length = length * PERIOD});
         for (int count = 1; count < 500; count = 3 * count + length % 2) {
             draw_scores(&random, scores, count);
-            smooth_in_blocks(smoother, scores, count, smooth, &random);
+            smooth_in_blocks(smoother, &(RawClip){scores, count, .last_share = 1}, 1, smooth,
+                             &random);
             for (int f = 0; f < count; f++)
                 assert_true(smooth[f] == median_by_sorting(scores, count, f, length));
         }
@@ -77,16 +83,19 @@ static void medians_equal_sorting(void **state) {
 static void boxes_do_not_depend_on_blocks(void **state) {
     (void)state;
     Random random = random_seeded(2);
-    float scores[MAX_FRAMES], whole[MAX_FRAMES], streamed[MAX_FRAMES];
+    float scores[MAX_FRAMES], whole[4 * MAX_FRAMES], streamed[4 * MAX_FRAMES];
     for (int trial = 0; trial < 300; trial++) {
         Smoother *smoother =
             smoother_for((Smoothing){SMOOTH_BOXES, random_uniform(&random, 0, 1),
                                      .box_difference = 0.2 * (trial % 2), .box_ratio = trial % 3});
         int count = 1 + (int)random_below(&random, trial % 5 ? MAX_FRAMES : 8);
         draw_scores(&random, scores, count);
-        smooth_in_blocks(smoother, scores, count, streamed, &random);
-        assert_ok(smooth_clip(smoother, scores, count, NULL, 0, whole, &err), err);
-        assert_memory_equal(whole, streamed, count * sizeof *whole);
+        RawClip clip = {scores, count, .last_share = trial % 7 ? 1 : 0.3};
+        int parts = 1 + (int)random_below(&random, 4);
+        smoother_subdivide(smoother, parts);
+        int total = smooth_in_blocks(smoother, &clip, parts, streamed, &random);
+        assert_int_equal(smooth_raw_clip(smoother, &clip, whole, &err), total);
+        assert_memory_equal(whole, streamed, total * sizeof *whole);
         smoother_free(smoother);
     }
 }
@@ -96,16 +105,17 @@ static void boxes_join_across_shallow_gaps_only(void **state) {
     static const struct {
         double difference, ratio;
         bool joined;
-    } CASES[] = {{0.2, 0, false}, {0.3, 0, true}, {0, 1.2, false}, {0, 1.5, true}};
+    } CASES[] = {{0.2, 0, false},   {0.3, 0, true},    {0, 1.2, false},  {0, 1.5, true},
+                 {0.3, 1.2, false}, {0.2, 1.5, false}, {0.3, 1.5, true}, {0, 0, false}};
     float scores[50] = {0}, smooth[50];
     for (int f = 10; f < 40; f++)
-        scores[f] = f >= 20 && f < 30 ? 0.75f : 1;
+        scores[f] = f >= 20 && f < 24 ? 0.75f : 1;
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         Smoother *smoother =
-            smoother_for((Smoothing){SMOOTH_BOXES, 0.32, CASES[i].difference, CASES[i].ratio, 0});
+            smoother_for((Smoothing){SMOOTH_BOXES, 0.512, CASES[i].difference, CASES[i].ratio, 0});
         assert_ok(smooth_clip(smoother, scores, 50, NULL, 0, smooth, &err), err);
         for (int f = 0; f < 50; f++) {
-            float apart = scores[f] == 1, joined = scores[f] > 0 ? 2.75f / 3 : 0;
+            float apart = scores[f] == 1, joined = scores[f] > 0 ? 29.0f / 30 : 0;
             assert_float_equal(smooth[f], (CASES[i].joined ? joined : apart), 1e-6);
         }
         smoother_free(smoother);
