@@ -7,8 +7,8 @@ static const char *folder;
 
 static const Option options[] = {
     OPTION_FLAG(0, "meta", &meta, "add # lines, so that txt2frames loses nothing"),
-    OPTION_FLAG(0, "tags", &tags, "print a row of tags per clip instead"),
-    OPTION_FLAG(0, "window-tags", &window_tags, "print a row of tags per window instead"),
+    OPTION_FLAG(0, "tags", &tags, "print a row of tags per clip instead of frames"),
+    OPTION_FLAG(0, "window-tags", &window_tags, "print a row of tags per window instead of frames"),
     OPTION_TEXT('o', "output", "FOLDER", &folder, "write a sed_scores_eval score file per clip"),
     {0},
 };

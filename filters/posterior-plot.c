@@ -17,13 +17,19 @@ static const Option options[] = {
     OPTION_TEXTS('n', "name", "NAME", &names, "the next system's name in the legend (repeatable)"),
     OPTION_TEXT(0, "clip", "NAME", &timeline.wanted, "the clip to draw (default: the first)"),
     OPTION_TEXTS('c', "class", "CLASS", &classes, "draw only this class (repeatable)"),
-    OPTION_REAL(0, "from", "SECONDS", &timeline.seconds.low, 0, MAX_LABEL_SECONDS, "start here"),
-    OPTION_REAL(0, "to", "SECONDS", &timeline.seconds.high, 0, MAX_LABEL_SECONDS, "end here"),
+    OPTION_REAL(0, "from", "SECONDS", &timeline.seconds.low, 0, MAX_LABEL_SECONDS, "draw from this time (default: 0)"),
+    OPTION_REAL(0, "to", "SECONDS", &timeline.seconds.high, 0, MAX_LABEL_SECONDS, "draw up to this time (default: the end)"),
     OPTION_REAL('t', "threshold", "SCORE", &timeline.threshold, 0, 1,
-                "in place of each stream's own"),
+                "draw events at this threshold (default: each stream's own)"),
     OPTION_TEXT('o', "output", "FILE", &output, "write the SVG here (default: stdout)"),
     {0},
 };
+
+static bool reserve_output(const Command *command, Error *err) {
+    return inputs_note(command->operands, command->operand_count, err) &&
+           inputs_note((char *const *)event_lists.items, event_lists.count, err) &&
+           input_note(references, err) && output_reserve(output, FILE_GENERATED, err);
+}
 
 static bool gather(const Command *command, Error *err) {
     bool ok = command->operand_count || timeline_add_stream(&timeline, "-", err);
@@ -40,14 +46,15 @@ static bool draw(Error *err) {
     OutputFile file;
     if (!output_open(&file, output, err))
         return false;
-    if (!figure_draw(file.stream, &timeline, &classes, err)) {
+    int rows;
+    if (!figure_draw(file.stream, &timeline, &classes, &rows, err)) {
         output_discard(&file);
         return false;
     }
     if (!timeline.wanted && timeline.clips.count > 1)
         report("drew the first of %d clips; --clip picks another", timeline.clips.count);
-    if (!classes.count && timeline.classes.count > MAX_DEFAULT_ROWS)
-        report("drew the %d most active of %d classes; --class picks others", MAX_DEFAULT_ROWS,
+    if (!classes.count && rows < timeline.classes.count)
+        report("drew the %d most active of %d classes; --class picks others", rows,
                timeline.classes.count);
     return output_commit(&file, err);
 }
@@ -63,7 +70,7 @@ int main(int argc, char **argv) {
     if (timeline.seconds.low >= timeline.seconds.high)
         return report_usage("--from must lie before --to");
     Error err;
-    bool ok = gather(&command, &err) && draw(&err) && stream_complete(timeline.failed, &err);
+    bool ok = reserve_output(&command, &err) && gather(&command, &err) && draw(&err) && stream_complete(timeline.failed, &err);
     timeline_free(&timeline);
     return ok ? 0 : report_failure(&err);
 }

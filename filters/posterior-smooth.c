@@ -18,11 +18,11 @@ static void use_boxes(ClassSettings *settings);
 
 enum { MEDIAN, BOXES, BOX_DIFFERENCE, BOX_RATIO, TAG_GATE };
 static ClassOption per_class[] = {
-    CLASS_OPTION("median", smoothing.length, 0, MAX_SMOOTHING_SECONDS, use_median),
-    CLASS_OPTION("boxes", smoothing.length, 0, BOX_PIECE_SECONDS, use_boxes),
-    CLASS_OPTION("box-difference", smoothing.box_difference, 0, 1, NULL),
-    CLASS_OPTION("box-ratio", smoothing.box_ratio, 0, MAX_SCORE, NULL),
-    CLASS_OPTION("tag-gate", smoothing.tag_gate, 0, 1, NULL),
+    CLASS_SETTING("median", smoothing.length, use_median),
+    CLASS_SETTING("boxes", smoothing.length, use_boxes),
+    CLASS_SETTING("box-difference", smoothing.box_difference, NULL),
+    CLASS_SETTING("box-ratio", smoothing.box_ratio, NULL),
+    CLASS_SETTING("tag-gate", smoothing.tag_gate, NULL),
     {0},
 };
 static const char *profile, *table, *labels_path;
@@ -30,20 +30,20 @@ static double median_share = DEFAULT_MEDIAN_SHARE;
 static bool whole;
 
 static const Option options[] = {
-    OPTION_TEXT(0, "profile", "NAME", &profile, "one of the model's profiles"),
+    OPTION_TEXT(0, "profile", "NAME", &profile, "apply one of the model's profiles"),
     OPTION_TEXT('s', "settings", "TABLE", &table, "per-class settings, as from posterior-tune"),
     OPTION_TEXTS(0, "median", "SECONDS", &per_class[MEDIAN].given,
                  "median filter, to the nearest frame"),
     OPTION_TEXT(0, "median-from", "LABELS", &labels_path,
                 "medians from each class's mean event duration"),
     OPTION_REAL(0, "median-share", "SHARE", &median_share, 0, 10,
-                "of that duration (default: a third)"),
+                "--median-from takes this share of the mean duration (default: a third)"),
     OPTION_TEXTS(0, "boxes", "SECONDS", &per_class[BOXES].given,
-                 "bounding boxes, with this step filter"),
+                 "bounding boxes, with a step filter of this length"),
     OPTION_TEXTS(0, "box-difference", "SCORE", &per_class[BOX_DIFFERENCE].given,
-                 "join boxes across dips less deep than this"),
+                 "join boxes only across dips less deep than this"),
     OPTION_TEXTS(0, "box-ratio", "RATIO", &per_class[BOX_RATIO].given,
-                 "or within this ratio (default: 3)"),
+                 "join boxes only if peaks are less than this times the dip (default: 3)"),
     OPTION_FLAG(0, "whole", &whole, "every frame scores its window's tag"),
     OPTION_TEXTS(0, "tag-gate", "SCORE", &per_class[TAG_GATE].given,
                  "zero a class where its tag is below this"),

@@ -1,5 +1,6 @@
 // Scores posteriors or event lists against references.
 #include <math.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -23,12 +24,17 @@ typedef struct {
 
 static bool score(Job *job, const Command *command, Error *err) {
     Evaluation *first = &job->evaluations[0], *second = &job->evaluations[1];
-    if (!(job->options.pool = pool_create(job->threads, err)) ||
-        !label_files_read(&job->options.labels, &job->paths, err) ||
-        !evaluation_run(first, &job->options, command->operands, command->operand_count, err) ||
-        (job->versus.count &&
-         !evaluation_run(second, &job->options, (char *const *)job->versus.items, job->versus.count,
-                         err)))
+    char *const *versus = (char *const *)job->versus.items;
+    if (!evaluation_note_inputs(&job->paths, command->operands, command->operand_count, err) ||
+        !inputs_note(versus, job->versus.count, err) ||
+        !output_reserve(job->roc, FILE_GENERATED, err))
+        return false;
+    job->options.pool = pool_create(job->threads, err);
+    if (!job->options.pool || !label_files_read(&job->options.labels, &job->paths, err))
+        return false;
+    if (!evaluation_run(first, &job->options, command->operands, command->operand_count, err))
+        return false;
+    if (job->versus.count && !evaluation_run(second, &job->options, versus, job->versus.count, err))
         return false;
     if (!job->bootstrap.resamples)
         return summarise(&first->statistics, NULL, &job->summary, err);
@@ -103,27 +109,27 @@ int main(int argc, char **argv) {
         LABEL_OPTIONS(&job.paths),
         OPTION_TEXT('w', "weak", "WEAK", &job.paths.weak, "weak labels, to score the clip tags"),
         OPTION_REAL('t', "threshold", "X", &job.options.threshold, -MAX_SCORE, MAX_SCORE,
-                    "for the F1 scores (default: the stream's settings)"),
+                    "take the F1 scores at this threshold (default: the stream's settings)"),
         OPTION_INT(0, "thresholds", "N", &criteria->thresholds, 0, 1000,
                    "PSDS over N even thresholds (default: 0, all)"),
-        OPTION_REAL(0, "dtc", "X", &custom.dtc, 0, 1, "custom PSDS: detection tolerance (0.7)"),
-        OPTION_REAL(0, "gtc", "X", &custom.gtc, 0, 1, "custom PSDS: ground-truth coverage (0.7)"),
+        OPTION_REAL(0, "dtc", "X", &custom.dtc, 0, 1, "custom PSDS: detection tolerance (default: 0.7)"),
+        OPTION_REAL(0, "gtc", "X", &custom.gtc, 0, 1, "custom PSDS: ground-truth coverage (default: 0.7)"),
         OPTION_REAL(0, "cttc", "X", &custom.cttc, 0, 1,
-                    "custom PSDS: cross-trigger tolerance (0.3)"),
+                    "custom PSDS: cross-trigger tolerance (default: 0.3)"),
         OPTION_REAL(0, "alpha-ct", "X", &custom.alpha_ct, 0, 100,
-                    "custom PSDS: cost of cross-triggers (0)"),
+                    "custom PSDS: cost of cross-triggers (default: 0)"),
         OPTION_REAL(0, "alpha-st", "X", &custom.alpha_st, 0, 100,
-                    "custom PSDS: cost of uneven classes (1)"),
+                    "custom PSDS: cost of uneven classes (default: 1)"),
         OPTION_REAL(0, "max-efpr", "X", &custom.max_efpr, 1e-6, 1e9,
-                    "custom PSDS: false positives per hour (100)"),
+                    "custom PSDS: the most false positives per hour (default: 100)"),
         CRITERIA_OPTIONS(criteria),
         OPTION_REAL(0, "tag-threshold", "X", &criteria->tag_threshold, 0, 1,
-                    "for the tag F1 (default: 0.5)"),
+                    "a tag above this counts as found (default: 0.5)"),
         OPTION_INT('b', "bootstrap", "N", &job.bootstrap.resamples, 0, 100000,
                    "add confidence intervals from N resamples"),
         OPTION_REAL(0, "confidence", "X", &job.bootstrap.confidence, 0.5, 0.999,
-                    "of the intervals (default: 0.95)"),
-        OPTION_WIDE(0, "seed", "N", &job.bootstrap.seed, 0, 1e18, "of the resamples (default: 0)"),
+                    "the confidence level of the intervals (default: 0.95)"),
+        OPTION_WIDE(0, "seed", "N", &job.bootstrap.seed, 0, 1e18, "the seed of the resamples (default: 0)"),
         OPTION_TEXTS(0, "versus", "INPUT", &job.versus,
                      "compare with a second system (implies -b 1000)"),
         OPTION_FLAG('c', "per-class", &job.per_class, "add each class's figures"),
@@ -139,6 +145,8 @@ int main(int argc, char **argv) {
         return command.status;
     if (!command.operand_count && isatty(STDIN_FILENO))
         return report_usage("name the scores or event lists, or pipe them in");
+    if (job.roc && strcmp(job.roc, "-") == 0)
+        return report_usage("--roc needs a file: the scores go to stdout");
     add_custom_psds(criteria, custom, &command);
     if (job.versus.count && !job.bootstrap.resamples)
         job.bootstrap.resamples = 1000;

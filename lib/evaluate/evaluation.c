@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "evaluate/replay.h"
 
@@ -25,6 +26,16 @@ static bool evaluate_tags(ClipStatistics *statistics, const Posteriors *posterio
                                   : (float)(track_spans(&list->tracks[c], clip).count > 0);
     bool ok = scores && statistics_add_tags(statistics, scores, weak, err);
     free(scores);
+    return ok;
+}
+
+bool evaluate_event_tags(ClipStatistics *statistics, const Posteriors *posteriors,
+                         const ClipLabels *weak, Error *err) {
+    EventSet detections;
+    bool ok = events_create(&detections, posteriors->header.width, err) &&
+              replay_decisions(posteriors, &detections, err) &&
+              evaluate_tags(statistics, NULL, &detections, weak, err);
+    events_free(&detections);
     return ok;
 }
 
@@ -71,6 +82,14 @@ static bool use_threshold(Header *header, double threshold, Error *err) {
     for (int c = 0; header->decisions && c < header->width; c++)
         header->decisions[c] = (Decision){.threshold = threshold, .release = threshold};
     return header->decisions;
+}
+
+bool evaluation_note_inputs(const LabelPaths *labels, char *const *paths, int path_count, Error *err) {
+    const char *const files[] = {labels->strong, labels->weak, labels->durations, path_count ? NULL : "-"};
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (!input_note(files[i], err))
+            return false;
+    return inputs_note(paths, path_count, err);
 }
 
 bool evaluation_run(Evaluation *evaluation, const ScoreOptions *options, char *const *paths,

@@ -13,6 +13,11 @@
 bool evaluate_posteriors(ClipStatistics *statistics, const Posteriors *posteriors,
                          const ClipLabels *weak, Pool *pool, Error *err);
 
+// Adds the tag scores of the events under the header's decisions: a clip is tagged with the classes
+// that it has events of.
+bool evaluate_event_tags(ClipStatistics *statistics, const Posteriors *posteriors,
+                         const ClipLabels *weak, Error *err);
+
 // A system read from files, and scored.
 typedef struct {
     System system;
@@ -27,6 +32,8 @@ typedef struct {
     Pool *pool;
 } ScoreOptions;
 
+// Notes the label files and the system's files as inputs, so that an output can be refused early.
+bool evaluation_note_inputs(const LabelPaths *labels, char *const *paths, int path_count, Error *err);
 // `paths` are as for system_read. Free the evaluation even after a failure.
 bool evaluation_run(Evaluation *evaluation, const ScoreOptions *options, char *const *paths,
                     int path_count, Error *err);

@@ -9,6 +9,7 @@
 
 enum { PLOT_WIDTH = MAX_COLUMNS, SPECTROGRAM_HEIGHT = 192, TITLE_HEIGHT = 34, MARGIN = 12 };
 enum { LANE_HEIGHT = 7, ROW_GAP = 10, SWATCH = 26, CLOCK_FROM_SECONDS = 600 };
+enum { MAX_DEFAULT_ROWS = 16, QUIET_ROWS = 5 };
 static const char REFERENCE_COLOUR[] = "#444";
 
 typedef struct {
@@ -24,21 +25,38 @@ static int column_of(const Timeline *timeline, const Layer *layer, int label) {
     return class_find(&layer->header.classes, timeline->classes.items[label]);
 }
 
-// Each class's highest score, with more for any event, and most for a reference.
-static void rate_classes(const Timeline *timeline, double *interest) {
+// How much a class has going on: the kind of its events counts first, and then its highest score.
+typedef struct {
+    enum { NO_EVENT, DETECTED, REFERENCED } events;
+    double peak;
+} Activity;
+
+static void rate_classes(const Timeline *timeline, Activity *activity) {
     for (const Layer *layer = timeline->systems; layer < timeline->systems + timeline->system_count;
          layer++) {
         for (int c = 0; c < layer->header.classes.count; c++) {
-            double *best =
-                &interest[class_find(&timeline->classes, layer->header.classes.items[c])];
+            int label = class_find(&timeline->classes, layer->header.classes.items[c]);
+            double *peak = &activity[label].peak;
             for (size_t column = 0; column < (size_t)layer->overview.columns; column++)
-                *best = fmax(*best, layer->overview.high[column * layer->overview.width + c]);
+                *peak = fmax(*peak, layer->overview.high[column * layer->overview.width + c]);
         }
         for (size_t i = 0; i < layer->event_count; i++)
-            interest[layer->events[i].label] = fmax(interest[layer->events[i].label], 1);
+            activity[layer->events[i].label].events = DETECTED;
     }
     for (size_t i = 0; i < timeline->references.event_count; i++)
-        interest[timeline->references.events[i].label] = INFINITY;
+        activity[timeline->references.events[i].label].events = REFERENCED;
+}
+
+// How many classes are more active than class c; ties go to the earlier one.
+static int rank_of(const Activity *activity, int count, int c) {
+    int rank = 0;
+    for (int other = 0; other < count; other++) {
+        Activity a = activity[other], b = activity[c];
+        rank += a.events != b.events ? a.events > b.events
+                : a.peak != b.peak   ? a.peak > b.peak
+                                     : other < c;
+    }
+    return rank;
 }
 
 static bool choose_rows(Figure *figure, const TextList *named, Error *err) {
@@ -46,18 +64,22 @@ static bool choose_rows(Figure *figure, const TextList *named, Error *err) {
     for (int i = 0; i < named->count; i++)
         if ((figure->rows[figure->row_count++] = class_require(classes, named->items[i], err)) < 0)
             return false;
-    double *interest = allocate(classes->count, sizeof *interest, err);
-    if (!interest)
+    if (named->count)
+        return true;
+    Activity *activity = allocate(classes->count, sizeof *activity, err);
+    if (!activity)
         return false;
-    rate_classes(figure->timeline, interest);
-    for (int c = 0; !named->count && c < classes->count; c++) {
-        int rank = 0;
-        for (int other = 0; other < classes->count; other++)
-            rank += interest[other] > interest[c] || (interest[other] == interest[c] && other < c);
-        if (rank < MAX_DEFAULT_ROWS)
+    rate_classes(figure->timeline, activity);
+    int occurring = 0;
+    for (int c = 0; c < classes->count; c++)
+        occurring += activity[c].events != NO_EVENT;
+    int limit = classes->count <= MAX_DEFAULT_ROWS ? classes->count
+                : occurring                        ? MIN(occurring, MAX_DEFAULT_ROWS)
+                                                   : QUIET_ROWS;
+    for (int c = 0; c < classes->count; c++)
+        if (rank_of(activity, classes->count, c) < limit)
             figure->rows[figure->row_count++] = c;
-    }
-    free(interest);
+    free(activity);
     return true;
 }
 
@@ -82,6 +104,11 @@ static void draw_events(const Figure *figure, const Layer *layer, int label, Box
         svg_fill(figure->out, lane, colour, opacity);
 }
 
+static double place_frame(const Figure *figure, const Layer *layer, int64_t frame) {
+    double duration = figure->timeline->duration;
+    return axis_place(&figure->time, frame_edge(&layer->header, frame, layer->frame_count, duration));
+}
+
 // Steps, or where a column holds several frames, the range of their scores.
 static void draw_scores(const Figure *figure, const Layer *layer, int column, const Axis *score,
                         const char *colour) {
@@ -91,9 +118,8 @@ static void draw_scores(const Figure *figure, const Layer *layer, int column, co
     for (int64_t i = 0; i < overview->columns; i++) {
         int64_t frame = layer->first_frame + i * overview->stride,
                 at = i * overview->width + column;
-        double left = axis_place(&figure->time, frame_time(&layer->header, frame));
-        double right =
-            axis_place(&figure->time, frame_time(&layer->header, frame + overview->stride));
+        double left = place_frame(figure, layer, frame);
+        double right = place_frame(figure, layer, MIN(frame + overview->stride, layer->frame_count));
         if (left == right)
             continue;
         trace_to(&trace, left, axis_place(score, overview->low[at]));
@@ -173,10 +199,11 @@ static bool lay_out(Figure *figure, Error *err) {
     return true;
 }
 
-bool figure_draw(FILE *out, const Timeline *timeline, const TextList *classes, Error *err) {
+bool figure_draw(FILE *out, const Timeline *timeline, const TextList *classes, int *row_count, Error *err) {
     Figure figure = {.out = out, .timeline = timeline};
     if (!choose_rows(&figure, classes, err) || !lay_out(&figure, err))
         return false;
+    *row_count = figure.row_count;
     Box box = {figure.time.start, draw_legend(NULL, timeline, figure.time.start), figure.time.end,
                0};
     double rows_top = box.top + (timeline->spectrogram.name ? SPECTROGRAM_HEIGHT + ROW_GAP : 0);

@@ -4,7 +4,8 @@
 #include "base/options.h"
 #include "plot/timeline.h"
 
-// Unless classes are named, a figure shows at most this many: those with the most going on.
-enum { MAX_DEFAULT_ROWS = 16 };
-
-bool figure_draw(FILE *out, const Timeline *timeline, const TextList *classes, Error *err);
+// Draws the named classes. If none is named and there are more than 16, it draws those that have
+// events or references, the 16 most active at most; or else the 5 of the highest scores.
+// *row_count becomes how many it drew.
+bool figure_draw(FILE *out, const Timeline *timeline, const TextList *classes, int *row_count,
+                 Error *err);

@@ -18,7 +18,6 @@ typedef struct {
     int chosen;
     int likeness; // of the chosen clip's name to the wanted one
     bool rivalled, reading;
-    int64_t frame;
 } Loader;
 
 static int add_class(Timeline *timeline, const char *name, Error *err) {
@@ -73,7 +72,7 @@ static bool start_clip(Loader *loader, const ClipStart *clip, Error *err) {
     loader->chosen = index;
     loader->likeness = alike;
     loader->rivalled = false;
-    loader->frame = 0;
+    loader->layer->frame_count = 0;
     loader->layer->event_count = 0;
     overview_free(&loader->layer->overview);
     return !clip->event_count || take_own_labels(loader->timeline, clip, err);
@@ -81,12 +80,13 @@ static bool start_clip(Loader *loader, const ClipStart *clip, Error *err) {
 
 static bool take_frames(Loader *loader, const Record *record, Error *err) {
     Layer *layer = loader->layer;
-    for (int f = 0; f < record->frame_count; f++, loader->frame++) {
-        if (frame_time(&layer->header, loader->frame + 1) <= loader->timeline->seconds.low ||
-            frame_time(&layer->header, loader->frame - 1) >= loader->timeline->seconds.high)
+    for (int f = 0; f < record->frame_count; f++, layer->frame_count++) {
+        // One frame more on each side, since a frame may be centred on its time or stretched.
+        if (frame_time(&layer->header, layer->frame_count + 2) <= loader->timeline->seconds.low ||
+            frame_time(&layer->header, layer->frame_count - 1) >= loader->timeline->seconds.high)
             continue;
         if (!layer->overview.frames)
-            layer->first_frame = loader->frame;
+            layer->first_frame = layer->frame_count;
         if (!overview_add(&layer->overview, record->values + (size_t)f * layer->header.width, err))
             return false;
     }

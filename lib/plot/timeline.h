@@ -11,7 +11,8 @@ typedef struct {
     const char *name;
     Header header; // all zero for a file of events
     Overview overview;
-    int64_t first_frame;
+    int64_t first_frame; // of the overview
+    int64_t frame_count; // of the whole clip
     Detection *events;
     size_t event_count, event_capacity;
 } Layer;

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/parse.h"
 #include "post/settings_table.h"
+#include "stream/settings.h"
 
 typedef struct {
     const ClassOption *option;
@@ -20,11 +21,18 @@ static void set(const Target *target, int class_index, double value) {
         target->option->imply(settings);
 }
 
+static Field field_of(const ClassOption *option) {
+    int index = 0;
+    while (class_field(index).offset != option->offset)
+        index++;
+    return class_field(index);
+}
+
 static bool apply_item(Target *target, char *item, Error *err) {
     char *equals = strrchr(item, '=');
     double value;
-    if (!parse_real(equals ? equals + 1 : item, target->option->min, target->option->max, &value,
-                    err))
+    Field field = field_of(target->option);
+    if (!parse_real(equals ? equals + 1 : item, field.min, field.max, &value, err))
         return false;
     if (!target->classes)
         return true;

@@ -11,18 +11,13 @@
 // A table of them ends with {0}.
 typedef struct {
     const char *name;
-    size_t offset; // of a double in ClassSettings
-    double min, max;
+    size_t offset; // of a double in ClassSettings, whose class_field gives the range
     void (*imply)(ClassSettings *settings); // what else changes with it; may be NULL
     TextList given;
 } ClassOption;
 
-#define CLASS_OPTION(name, member, min, max, imply)                                                \
-    {                                                                                              \
-        name, offsetof(ClassSettings, member), min, max, imply, {                                  \
-            {0}, 0                                                                                 \
-        }                                                                                          \
-    }
+#define CLASS_SETTING(option, member, implied) {.name = (option), offsetof(ClassSettings, member), implied}
+#define CLASS_OPTION(option, member, min, max, implied) CLASS_SETTING(option, member, implied)
 
 // With NULL `classes` it only checks the numbers, which needs no input yet.
 bool class_options_apply(const ClassOption *options, const Names *classes, ClassSettings *settings,

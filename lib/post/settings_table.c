@@ -9,20 +9,8 @@
 
 #define ALL_CLASSES "*"
 
-// After the class, in the order of SMOOTHING_FIELDS and DECISION_FIELDS.
-enum { CLASS, METHOD, LENGTH, THRESHOLD = 6, RELEASE };
-static const Column COLUMNS[] = {
-    {"event_label|class|label", false},
-    {"method", true},
-    {"length|median", true},
-    {"box_difference", true},
-    {"box_ratio", true},
-    {"tag_gate", true},
-    {"threshold", true},
-    {"release", true},
-    {"merge_gap", true},
-    {"min_duration", true},
-};
+// The table's columns: the class, and then each class_field.
+enum { CLASS, METHOD, LENGTH, THRESHOLD = 6, RELEASE, COLUMN_COUNT = 1 + CLASS_FIELD_COUNT };
 
 int class_require(const Names *classes, const char *name, Error *err) {
     int index = class_find(classes, name);
@@ -37,24 +25,18 @@ static const char *cell(const Table *table, int column) {
     return table_text(table, table_field(table, column));
 }
 
-static bool read_fields(Table *table, int column, const Field *fields, void *settings, Error *err) {
-    for (const Field *field = fields; field->key; field++, column++) {
-        void *at = (char *)settings + field->offset;
-        if (!*cell(table, column))
-            continue;
-        if (field->type == FIELD_CHOICE
-                ? !parse_choice(cell(table, column), field->choices, at, err) &&
-                      !table_blame(table, err)
-                : !table_number(table, table_field(table, column), field->min, field->max, at, err))
-            return false;
-    }
-    return true;
+static bool read_cell(Table *table, int column, ClassSettings *settings, Error *err) {
+    Field field = class_field(column - METHOD);
+    void *at = (char *)settings + field.offset;
+    if (field.type == FIELD_CHOICE)
+        return parse_choice(cell(table, column), field.choices, at, err) || table_blame(table, err);
+    return table_number(table, table_field(table, column), field.min, field.max, at, err);
 }
 
 static bool read_class(Table *table, ClassSettings *settings, Error *err) {
-    if (!read_fields(table, METHOD, SMOOTHING_FIELDS, &settings->smoothing, err) ||
-        !read_fields(table, THRESHOLD, DECISION_FIELDS, &settings->decision, err))
-        return false;
+    for (int column = METHOD; column < COLUMN_COUNT; column++)
+        if (*cell(table, column) && !read_cell(table, column, settings, err))
+            return false;
     if (*cell(table, LENGTH) && !*cell(table, METHOD) && settings->smoothing.method == SMOOTH_NONE)
         settings->smoothing.method = SMOOTH_MEDIAN;
     if (*cell(table, THRESHOLD) && !*cell(table, RELEASE))
@@ -81,7 +63,7 @@ static bool read_row(Table *table, const Names *classes, bool *named, ClassSetti
 }
 
 static bool has_settings(const Table *table, const char *path, Error *err) {
-    for (int column = METHOD; column < (int)COUNT_OF(COLUMNS); column++)
+    for (int column = METHOD; column < COLUMN_COUNT; column++)
         if (table_field(table, column) >= 0)
             return true;
     return FAIL(err, "%s: no column is a setting, such as threshold or length", path);
@@ -89,8 +71,12 @@ static bool has_settings(const Table *table, const char *path, Error *err) {
 
 bool settings_table_read(const char *path, const Names *classes, ClassSettings *settings,
                          Error *err) {
-    Table *table = table_open(
-        path, &(TableFormat){.columns = COLUMNS, .column_count = COUNT_OF(COLUMNS)}, err);
+    Column columns[COLUMN_COUNT] = {{"event_label|class|label", false}};
+    for (int column = METHOD; column < COLUMN_COUNT; column++)
+        columns[column] = (Column){class_field(column - METHOD).key, true};
+    columns[LENGTH] = (Column){"length|median", true};
+    TableFormat format = {.columns = columns, .column_count = COLUMN_COUNT};
+    Table *table = table_open(path, &format, err);
     bool *named = table ? allocate(classes->count, sizeof *named, err) : NULL;
     bool ok = named && has_settings(table, path, err);
     for (bool found = true, first = true; ok && found; first = false)
@@ -102,17 +88,13 @@ bool settings_table_read(const char *path, const Names *classes, ClassSettings *
     return ok;
 }
 
-// Without settings, their names.
-static void write_fields(FILE *out, const Field *fields, const void *settings) {
-    for (const Field *field = fields; field->key; field++)
-        fprintf(out, "\t%s", settings ? field_text(field, settings).text : field->key);
-}
-
 void settings_table_write(FILE *out, const Names *classes, const ClassSettings *settings) {
     for (int c = -1; c < classes->count; c++) {
         tsv_put(out, c < 0 ? "event_label" : classes->items[c]);
-        write_fields(out, SMOOTHING_FIELDS, c < 0 ? NULL : &settings[c].smoothing);
-        write_fields(out, DECISION_FIELDS, c < 0 ? NULL : &settings[c].decision);
+        for (int i = 0; i < CLASS_FIELD_COUNT; i++) {
+            Field field = class_field(i);
+            fprintf(out, "\t%s", c < 0 ? field.key : field_text(&field, &settings[c]).text);
+        }
         fputc('\n', out);
     }
 }

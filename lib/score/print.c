@@ -80,6 +80,7 @@ bool summary_print(FILE *out, const Summary *summary, const Names *classes, bool
             print_value(out, figure);
         }
     }
+    fputs(VERSION_FIGURE "\t" SEDPIPE_VERSION "\n", out);
     for (const Figure *figure = summary->items; per_class && figure < end; figure++) {
         if (figure->label == ALL_CLASSES)
             continue;
@@ -110,6 +111,7 @@ bool summary_print_json(FILE *out, const Summary *summary, const Names *classes,
             f->label == ALL_CLASSES ? root : json_object_get(per_class, classes->items[f->label]);
         ok = json_object_set_new(in, f->name, json_of(f)) == 0 || FAIL(err, "out of memory");
     }
+    json_object_set_new(root, VERSION_FIGURE, json_string(SEDPIPE_VERSION));
     ok = ok && ((json_object_set(root, "per_class", per_class) == 0 &&
                  json_dumpf(root, out, JSON_INDENT(2) | JSON_REAL_PRECISION(12)) == 0 &&
                  fputc('\n', out) != EOF) ||

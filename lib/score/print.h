@@ -5,6 +5,9 @@
 
 #include "score/bootstrap.h"
 
+// The one line whose value is no number.
+#define VERSION_FIGURE "version"
+
 // Adds how many clips and hours were scored, and with what parameters.
 bool summary_add_method(Summary *summary, const TestSet *set, const ClipStatistics *statistics,
                         Bootstrap bootstrap, Error *err);

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "labels/table.h"
+#include "score/print.h"
 
 static int runs_of(const Runs *runs, int system) {
     for (size_t i = runs->count; i-- > 0;)
@@ -15,6 +16,8 @@ static int runs_of(const Runs *runs, int system) {
 }
 
 static bool read_figure(Runs *runs, Table *table, int system, int run, Error *err) {
+    if (strcmp(table_text(table, 0), VERSION_FIGURE) == 0)
+        return true;
     struct Reading reading = {system, run, names_add(&runs->figures, table_text(table, 0), err),
                               NAN};
     if (reading.figure < 0 || !RESERVE(runs->readings, runs->capacity, runs->count + 1, err) ||

@@ -115,10 +115,14 @@ bool score_files_read(Posteriors *posteriors, const char *folder, const Names *f
     }
     if (!ok || !run_jobs(pool, files->count, read_file, &(FolderWork){posteriors, files}, err))
         return false;
+    double longest[2] = {0}; // of first frames, and of inner ones
     for (int i = 0; i < files->count; i++) {
         const ClipScores *clip = &posteriors->clips[i];
-        double period = clip->frame_count ? MIN(1000, clip->edges[1] - clip->edges[0]) : 0;
-        header->hop = MAX(header->hop, (int)lround(period * MICROSECONDS));
+        // A tagger's first and last frames are longer than the rest.
+        bool inner = clip->frame_count > 2;
+        double length = clip->frame_count ? clip->edges[inner + 1] - clip->edges[inner] : 0;
+        longest[inner] = MAX(longest[inner], MIN(1000, length));
     }
+    header->hop = MAX(1, (int)lround(longest[longest[1] > 0] * MICROSECONDS));
     return true;
 }

@@ -96,6 +96,13 @@ bool statistics_add_detections(ClipStatistics *s, const EventSet *detections, Er
     return ok;
 }
 
+bool has_tag(const ClipLabels *weak, int clip, int label) {
+    for (size_t i = weak->first[clip]; i < weak->first[clip + 1]; i++)
+        if (weak->events[i].label == label)
+            return true;
+    return false;
+}
+
 static int compare_tags(const void *left, const void *right) {
     const RankedTag *a = left, *b = right;
     return (a->score < b->score) - (a->score > b->score);
@@ -108,8 +115,7 @@ static bool rank_tags(ClipStatistics *s, const float *scores, const ClipLabels *
         if (!weak->named[clip])
             continue;
         *tag = (RankedTag){scores[(size_t)clip * s->references->class_count + label], clip, false};
-        for (size_t i = weak->first[clip]; i < weak->first[clip + 1]; i++)
-            tag->is_true |= weak->events[i].label == label;
+        tag->is_true = has_tag(weak, clip, label);
         bool found = tag->score > (float)s->criteria.tag_threshold;
         Tally tally = {clip, found && tag->is_true, found && !tag->is_true, tag->is_true};
         if (!tallies_add(&s->tallies[MEASURE_TAG][label], tally, err))

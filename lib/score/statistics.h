@@ -25,13 +25,13 @@ Criteria criteria_default(void);
 
 #define CRITERIA_OPTIONS(criteria)                                                                 \
     OPTION_REAL(0, "collar", "SECONDS", &(criteria)->collar.seconds, 0, 3600,                      \
-                "collar F1: around onset and offset (0.2)"),                                       \
+                "collar F1: how far onset and offset may be off (default: 0.2)"),                                       \
         OPTION_REAL(0, "collar-share", "X", &(criteria)->collar.share, 0, 1e9,                     \
-                    "collar F1: of the length, around the offset (0.2)"),                          \
+                    "collar F1: share of an event's length that its offset may be off (default: 0.2)"),                          \
         OPTION_REAL(0, "segment", "SECONDS", &(criteria)->segment_seconds, 0.001, 1e9,             \
-                    "segment F1: the segments' length (1)"),                                       \
+                    "segment F1: the segments' length (default: 1)"),                                       \
         OPTION_REAL(0, "intersection", "X", &(criteria)->intersection_share, 0, 1,                 \
-                    "intersection F1: DTC and GTC (0.5)")
+                    "intersection F1: the overlap that a hit needs, as DTC and GTC (default: 0.5)")
 
 enum {
     MEASURE_COLLAR,
@@ -73,4 +73,5 @@ bool statistics_add_detections(ClipStatistics *statistics, const EventSet *detec
 // `scores` is [clips][classes]. Only the clips that `weak` names count.
 bool statistics_add_tags(ClipStatistics *statistics, const float *scores, const ClipLabels *weak,
                          Error *err);
+bool has_tag(const ClipLabels *weak, int clip, int label);
 void statistics_free(ClipStatistics *statistics);

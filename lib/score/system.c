@@ -1,7 +1,6 @@
 #include "score/system.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -11,6 +10,7 @@
 #include "base/jobs.h"
 #include "base/memory.h"
 #include "labels/table.h"
+#include "stream/source.h"
 
 static bool carry_labels(Labels *labels, const ClipStart *start, Error *err) {
     int clip = start->has_events ? labels_add_clip(labels, start->name, err) : 0;
@@ -109,40 +109,60 @@ static bool read_folder(System *system, char *const *folder, Pool *pool, Error *
     return ok;
 }
 
-// A pipe cannot be looked into and then read from its start, so a copy becomes stdin.
-static bool spool_to_stdin(int fd) {
-    FILE *copy = tmpfile();
+// A pipe cannot be looked into and then read from its start, so a copy is read in its place.
+typedef struct {
+    const char *name; // for messages
+    int spool;        // -1 for a file
+    char spool_path[32];
+    bool is_stream;
+} FirstInput;
+
+static bool spool_pipe(FirstInput *input, int fd, Error *err) {
+    input->spool = spool_open(err);
+    if (input->spool < 0)
+        return false;
+    snprintf(input->spool_path, sizeof input->spool_path, "/dev/fd/%d", input->spool);
     char block[1 << 16];
-    ssize_t got = -1;
-    while (copy && ((got = read(fd, block, sizeof block)) > 0 || (got < 0 && errno == EINTR)))
-        if (got > 0 && fwrite(block, 1, (size_t)got, copy) != (size_t)got)
-            break;
-    bool ok = copy && got == 0 && fflush(copy) == 0 && lseek(fileno(copy), 0, SEEK_SET) == 0 &&
-              dup2(fileno(copy), STDIN_FILENO) >= 0;
-    if (copy)
-        fclose(copy);
-    return ok;
+    for (ssize_t got; (got = read(fd, block, sizeof block)) != 0;) {
+        if (got < 0 && errno != EINTR)
+            return FAIL(err, "%s", strerror(errno));
+        if (got > 0 && !spool_write(input->spool, block, (size_t)got, err))
+            return false;
+    }
+    lseek(input->spool, 0, SEEK_SET);
+    return true;
 }
 
 // A stream starts with a msgpack map, and no text does. An empty input counts as a cut stream.
-static bool holds_stream(char **path, bool *is_stream, Error *err) {
-    const char *name = strcmp(*path, "-") == 0 ? "stdin" : *path;
-    int fd = name == *path ? open(name, O_RDONLY) : dup(STDIN_FILENO), readable = fd;
+static bool inspect_input(FirstInput *input, const char *path, Error *err) {
+    *input = (FirstInput){strcmp(path, "-") == 0 ? "stdin" : path, .spool = -1};
+    if (is_folder(path))
+        return true;
+    int fd = input_open(path, err);
+    if (fd < 0)
+        return FAIL_IN(err, "%s", input->name);
     struct stat info;
-    bool ok = fd >= 0 && fstat(fd, &info) == 0;
-    if (ok && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode)) {
-        ok = spool_to_stdin(fd);
-        readable = STDIN_FILENO;
-        *path = "-";
+    bool ok = (fstat(fd, &info) == 0 && S_ISREG(info.st_mode)) || spool_pipe(input, fd, err);
+    int readable = input->spool >= 0 ? input->spool : fd;
+    unsigned char first;
+    input->is_stream =
+        pread(readable, &first, 1, lseek(readable, 0, SEEK_CUR)) != 1 || starts_a_map(first);
+    close(fd);
+    return ok || FAIL_IN(err, "%s", input->name);
+}
+
+// Puts the pipe's name in place of its copy's, in the labels or else in the message.
+static bool restore_name(const FirstInput *input, System *system, bool ok, Error *err) {
+    size_t length = strlen(input->spool_path);
+    if (!ok) {
+        if (strncmp(err->text, input->spool_path, length) == 0 && err->text[length] == ':')
+            error_set(err, "%s%s", input->name, err->text + length);
+        return false;
     }
-    unsigned char first = 0x80;
-    ok = (ok && (S_ISDIR(info.st_mode) || pread(readable, &first, 1, 0) >= 0)) ||
-         FAIL_ERRNO(err, name);
-    *is_stream =
-        ok && !S_ISDIR(info.st_mode) && (first >> 4 == 8 || first == 0xde || first == 0xdf);
-    if (fd >= 0)
-        close(fd);
-    return ok;
+    Labels *labels = input->is_stream ? &system->carried : system->lists;
+    free(labels->path);
+    labels->path = copy_text(input->name, err);
+    return labels->path;
 }
 
 bool system_read(System *system, char *const *paths, int count, Pool *pool, Error *err) {
@@ -155,9 +175,17 @@ bool system_read(System *system, char *const *paths, int count, Pool *pool, Erro
     inputs[0] = "-";
     for (int i = 0; i < count; i++)
         inputs[i] = paths[i];
-    bool is_stream, ok = holds_stream(&inputs[0], &is_stream, err) &&
-                         (is_stream ? read_streams(system, inputs, MAX(1, count), err)
-                                    : read_lists(system, inputs, MAX(1, count), pool, err));
+    FirstInput first;
+    bool ok = inspect_input(&first, inputs[0], err);
+    if (first.spool >= 0)
+        inputs[0] = first.spool_path;
+    if (ok)
+        ok = first.is_stream ? read_streams(system, inputs, MAX(1, count), err)
+                             : read_lists(system, inputs, MAX(1, count), pool, err);
+    if (first.spool >= 0) {
+        ok = restore_name(&first, system, ok, err);
+        close(first.spool);
+    }
     free(inputs);
     return ok;
 }

@@ -15,8 +15,8 @@ typedef struct {
 } System;
 
 // Tells streams, a folder of sed_scores_eval files and event lists (files, a folder of them, or a
-// folder of Audacity labels) apart by their content. No paths means stdin. A pipe as the first path
-// takes the place of stdin. Free the system even after a failure.
+// folder of Audacity labels) apart by their content. No paths means stdin.
+// Free the system even after a failure.
 bool system_read(System *system, char *const *paths, int path_count, Pool *pool, Error *err);
 void system_free(System *system);
 

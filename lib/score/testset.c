@@ -120,12 +120,29 @@ static void report_unused_class(const TestSet *set, const System *system, int la
     report("%s", note.text);
 }
 
-// It may be misspelt in the references.
-static void report_if_undetected(const TestSet *set, int label) {
+static bool is_detected(const TestSet *set, int label) {
     for (int i = 0; i < set->point_count; i++)
         if (set->points[i].tracks[label].count)
-            return;
-    report("class \"%s\" is never detected, and scores 0", set->classes.items[label]);
+            return true;
+    return false;
+}
+
+// A class that only one side has may be misspelt. A general tagger has hundreds of them.
+static void report_classes(const TestSet *set, const System *system) {
+    enum { MAX_NAMED = 10 };
+    int unused = 0, undetected = 0;
+    for (int label = 0; label < set->classes.count; label++) {
+        if (!set->references.events.tracks[label].count) {
+            if (++unused <= MAX_NAMED)
+                report_unused_class(set, system, label);
+        } else if (set->point_count && !is_detected(set, label) && ++undetected <= MAX_NAMED) {
+            report("class \"%s\" is never detected, and scores 0", set->classes.items[label]);
+        }
+    }
+    if (unused > MAX_NAMED)
+        report("more classes that have no references: %d", unused - MAX_NAMED);
+    if (undetected > MAX_NAMED)
+        report("more classes that are never detected: %d", undetected - MAX_NAMED);
 }
 
 void testset_report(const TestSet *set, const System *system) {
@@ -137,11 +154,8 @@ void testset_report(const TestSet *set, const System *system) {
         report(
             "references that overlap or touch one of their class, merged for PSDS and intersection F1: %d",
             set->references.merged);
-    for (int label = 0; set->has_references && label < set->classes.count; label++)
-        if (!set->references.events.tracks[label].count)
-            report_unused_class(set, system, label);
-        else if (set->point_count)
-            report_if_undetected(set, label);
+    if (set->has_references)
+        report_classes(set, system);
     if (system->failed)
         report("inputs that failed in earlier stages: %lld", (long long)system->failed);
 }

@@ -20,6 +20,17 @@ const Field DECISION_FIELDS[] = {
     {0},
 };
 
+_Static_assert(COUNT_OF(SMOOTHING_FIELDS) + COUNT_OF(DECISION_FIELDS) - 2 == CLASS_FIELD_COUNT,
+               "CLASS_FIELD_COUNT counts both tables");
+
+Field class_field(int index) {
+    int smoothing_count = fields_count(SMOOTHING_FIELDS);
+    bool decides = index >= smoothing_count;
+    Field field = decides ? DECISION_FIELDS[index - smoothing_count] : SMOOTHING_FIELDS[index];
+    field.offset += decides ? offsetof(ClassSettings, decision) : offsetof(ClassSettings, smoothing);
+    return field;
+}
+
 ClassSettings class_settings_default(void) {
     return (ClassSettings){.decision = {.threshold = 0.5, .release = 0.5}};
 }

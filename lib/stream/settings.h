@@ -8,6 +8,11 @@
 extern const Field FRONT_END_FIELDS[], FRONT_END_OPTIONAL_FIELDS[];
 extern const Field SMOOTHING_FIELDS[], DECISION_FIELDS[];
 
+// The settings of a class as one table over ClassSettings: first the smoothing's, then the
+// decision's. Text tables and per-class options take their names and ranges from it.
+enum { CLASS_FIELD_COUNT = 9 };
+Field class_field(int index);
+
 void pack_frontend(Packer *packer, const char *key, const FrontEnd *front_end);
 bool get_frontend(const Value *map, const char *key, FrontEnd *front_end, Error *err);
 

@@ -1,5 +1,7 @@
 #include "text/from_text.h"
 
+#include <math.h>
+
 #include "base/memory.h"
 #include "text/assembler.h"
 #include "text/meta.h"
@@ -83,6 +85,8 @@ static bool guess_header(Stage *stage, Error *err) {
         header->hop = hints->front_end->hop * (header->kind == KIND_LOGMEL ? 1 : hints->stride);
         if (header->kind == KIND_LOGMEL)
             header->width = hints->front_end->bands;
+        else
+            header->lead = hints->lead * hints->front_end->hop;
     }
     if (header->kind != KIND_POSTERIOR)
         return true;
@@ -106,16 +110,37 @@ static bool pass_row(Stage *stage, const Row *row, Error *err) {
            FAIL_IN(err, "%s:%d", stage->rows.path, row->line);
 }
 
+// When the second frame starts, if the first is longer than the second, as a tagger's is; else 0.
+static double end_of_long_first_frame(const Stage *stage) {
+    for (size_t i = 2; i < stage->early_count; i++) {
+        if (stage->ticks[i].frame != 2)
+            continue;
+        const Row *rows = &stage->early[i - 2];
+        double second = rows[2].onset - rows[1].onset, slack = fmax(0.002, second / 10);
+        bool is_whole = fabs(rows[0].offset - rows[1].onset) < slack;
+        return is_whole && rows[1].onset > second + slack ? rows[1].onset : 0;
+    }
+    return 0;
+}
+
 // A clip's last offset may be cut short, so an offset counts only where there is nothing else.
 static bool fit_period(Stage *stage, Error *err) {
+    Header *header = &stage->header;
+    double origin = end_of_long_first_frame(stage);
+    int skipped = origin > 0;
     size_t count = 0;
-    for (size_t i = 0; i < stage->early_count; i++)
-        if (stage->ticks[i].frame > 0)
-            stage->ticks[count++] = stage->ticks[i];
+    for (size_t i = 0; i < stage->early_count; i++) {
+        Tick tick = stage->ticks[i];
+        if (tick.frame > skipped)
+            stage->ticks[count++] = (Tick){tick.frame - skipped, tick.seconds - origin};
+    }
     if (!count && stage->early_count)
         stage->ticks[count++] = (Tick){1, stage->early[0].offset - stage->early[0].onset};
-    return period_fit(stage->ticks, count, &stage->header, err) ||
-           FAIL_IN(err, "%s", stage->rows.path);
+    if (!period_fit(stage->ticks, count, header, err))
+        return FAIL_IN(err, "%s", stage->rows.path);
+    if (skipped)
+        header->lead = (int)fmin(fmax(0, round(origin * header->rate) - header->hop), MAX_HOP);
+    return true;
 }
 
 static bool start_stream(Stage *stage, Error *err) {

@@ -10,6 +10,7 @@ typedef struct {
     const Names *classes;      // a model's, with its profiles and stride; or NULL
     const Profiles *profiles;
     int stride; // log-mel frames per frame of posteriors
+    int lead;   // Header.lead, in log-mel frames
 } TextHints;
 
 // Reads the files ("-" is stdin), and writes one whole stream to `fd`. It fails after the end

@@ -8,8 +8,26 @@
 #include "score/segment.h"
 #include "score/sweep.h"
 
+static double tag_f1(const ClassSubset *subset, int label, const EventTrack *detections) {
+    Counts counts = {0};
+    for (int clip = 0; clip < subset->references->clip_count; clip++) {
+        if (!subset->weak->named[clip])
+            continue;
+        bool is_true = has_tag(subset->weak, clip, label);
+        bool found = track_spans(detections, clip).count > 0;
+        counts.references += is_true;
+        counts.hits += found && is_true;
+        counts.false_alarms += found && !is_true;
+    }
+    return counts_f1(counts);
+}
+
 static bool class_f1(const ClassSubset *subset, int label, const EventTrack *detections, int metric,
                      double *f1, Error *err) {
+    if (metric == METRIC_TAG) {
+        *f1 = tag_f1(subset, label, detections);
+        return true;
+    }
     const References *r = subset->references;
     const Criteria *c = subset->criteria;
     Tallies tallies = {0};

@@ -3,13 +3,14 @@
 
 #include "score/statistics.h"
 
-#define F1_CHOICES "collar_f1|segment_f1|intersection_f1"
+#define F1_CHOICES "collar_f1|segment_f1|intersection_f1|tag_f1"
 #define METRIC_CHOICES F1_CHOICES "|psds1|psds2"
-enum { METRIC_COLLAR, METRIC_SEGMENT, METRIC_INTERSECTION, METRIC_PSDS1, METRIC_PSDS2 };
+enum { METRIC_COLLAR, METRIC_SEGMENT, METRIC_INTERSECTION, METRIC_TAG, METRIC_PSDS1, METRIC_PSDS2 };
 
 // `scores` holds the references' classes from `first` on.
 typedef struct {
     const References *references;
+    const ClipLabels *weak; // for METRIC_TAG: a clip is tagged with the classes of its events
     const Criteria *criteria;
     int first;
     Posteriors scores;

@@ -17,20 +17,23 @@ typedef struct {
     int usual; // wins ties
 } Candidates;
 
-// The grids of Park et al. for the median and of Ebbers et al. for the boxes.
-static Candidates list_candidates(int method, double tag_gate) {
+// The grids of Park et al. for the median and of Ebbers et al. for the boxes. They are meant
+// for frames of 64 ms, so much longer frames get lengths of whole frames.
+static Candidates list_candidates(int method, double tag_gate, double period) {
+    const bool is_coarse = period > 0.1;
     static const double steps[] = {0.32, 0.48, 0.64};
     static const double joins[][2] = {{0.15, 0}, {0.2, 0}, {0.3, 0}, {0, 1.5}, {0, 2}, {0, 3}};
     Candidates c = {.count = 1};
     if (method == SMOOTH_MEDIAN) {
         for (c.count = 0; c.count < 9; c.count++)
-            c.items[c.count].length = 64 * (c.count + 1) / 1000.0;
-        c.usual = 6;
+            c.items[c.count].length = round((is_coarse ? period : 0.064) * (c.count + 1) * 1e6) / 1e6;
+        c.usual = is_coarse ? (int)fmax(0, round(0.448 / period) - 1) : 6;
     } else if (method == SMOOTH_BOXES) {
         for (c.count = 0; c.count < MAX_CANDIDATES; c.count++) {
             const double *join = joins[c.count % COUNT_OF(joins)];
-            c.items[c.count] =
-                (Smoothing){.length = steps[c.count / COUNT_OF(joins)], join[0], join[1]};
+            int step = c.count / (int)COUNT_OF(joins);
+            double length = is_coarse ? round(2 * (step + 1) * period * 1e6) / 1e6 : steps[step];
+            c.items[c.count] = (Smoothing){.length = length, join[0], join[1]};
         }
         c.usual = 7;
     }
@@ -60,7 +63,7 @@ typedef struct {
 
 static bool make_subset(const Search *s, int group, int candidate, ClassSubset *subset,
                         Error *err) {
-    *subset = (ClassSubset){s->references, &s->tuning->criteria, .first = group * s->group_size};
+    *subset = (ClassSubset){s->references, s->tuning->weak, &s->tuning->criteria, .first = group * s->group_size};
     ClassSettings *settings = allocate(s->group_size, sizeof *settings, err);
     for (int c = 0; settings && c < s->group_size; c++)
         settings[c].smoothing = s->candidates.items[candidate];
@@ -70,10 +73,26 @@ static bool make_subset(const Search *s, int group, int candidate, ClassSubset *
     return ok;
 }
 
+// Most of a general tagger's classes have nothing to be tuned on.
+static bool has_labels(const Search *s, int group) {
+    const ClipLabels *weak = s->tuning->weak;
+    if (s->tuning->overall)
+        return true;
+    if (!weak)
+        return s->references->events.tracks[group].count > 0;
+    for (size_t i = 0; i < weak->first[s->references->clip_count]; i++)
+        if (weak->events[i].label == group)
+            return true;
+    return false;
+}
+
 static bool try_candidate(void *context, int index, Error *err) {
     const Search *s = context;
     const Tuning *t = s->tuning;
     Outcome *outcome = &s->outcomes[index];
+    outcome->value = NAN;
+    if (!has_labels(s, index / s->candidates.count))
+        return true;
     ClassSubset subset;
     bool ok =
         make_subset(s, index / s->candidates.count, index % s->candidates.count, &subset, err);
@@ -93,6 +112,10 @@ static bool settle_group(void *context, int group, Error *err) {
     const Search *s = context;
     const Outcome *outcomes = s->outcomes + group * s->candidates.count;
     int best = s->candidates.usual, metric = s->tuning->threshold_metric;
+    if (!has_labels(s, group)) {
+        s->settings[group] = (ClassSettings){s->candidates.items[best], class_settings_default().decision};
+        return true;
+    }
     for (int i = 0; i < s->candidates.count; i++)
         best = outcomes[i].value > outcomes[best].value ? i : best;
     ClassSubset subset;
@@ -128,13 +151,13 @@ static void write_scan(const Search *s, FILE *out) {
     }
 }
 
-// Lengths in seconds become frames, so a score file's frames must be equally long. The last may be
-// cut short.
+// Lengths in seconds become frames, so a score file's frames must be equally long. The first and the
+// last may differ, as a tagger's do.
 static bool check_even_frames(const Posteriors *posteriors, Error *err) {
     double period = frame_period(&posteriors->header);
     for (int i = 0; i < posteriors->names.count; i++) {
         const ClipScores *clip = &posteriors->clips[i];
-        for (int frame = 1; clip->edges && frame < clip->frame_count; frame++)
+        for (int frame = 2; clip->edges && frame < clip->frame_count; frame++)
             if (fabs(clip->edges[frame] - clip->edges[frame - 1] - period) > period / 10)
                 return FAIL(err, "%s: its frames are not all %g s long, which tuning needs",
                             posteriors->names.items[i], period);
@@ -148,7 +171,7 @@ bool tune(const Posteriors *posteriors, const References *references, const Tuni
     Search s = {posteriors,
                 references,
                 tuning,
-                list_candidates(tuning->method, tuning->tag_gate),
+                list_candidates(tuning->method, tuning->tag_gate, frame_period(&posteriors->header)),
                 .groups = tuning->overall ? 1 : classes,
                 .group_size = tuning->overall ? classes : 1,
                 .settings = settings};

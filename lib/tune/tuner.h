@@ -9,6 +9,7 @@ typedef struct {
     int method;           // SMOOTH_*
     int metric;           // METRIC_*, by which the smoothing is chosen
     int threshold_metric; // an F1, by which the decisions are
+    const ClipLabels *weak; // the tags that METRIC_TAG goes by
     bool overall;         // one setting for all classes
     bool refine;          // hysteresis, merge gap and minimum duration too
     double tag_gate;
@@ -16,6 +17,6 @@ typedef struct {
     FILE *scan; // if not NULL, gets a table of every smoothing and threshold tried
 } Tuning;
 
-// Fills in `settings` [class]. A class without references gets the usual ones.
+// Fills in `settings` [class]. A class without references or tags gets the usual ones.
 bool tune(const Posteriors *posteriors, const References *references, const Tuning *tuning,
           Pool *pool, ClassSettings *settings, Error *err);

@@ -115,7 +115,7 @@ static void class_names_may_hold_commas(void **state) {
     names_add(&classes, "Speech, male", &err);
     names_add(&classes, "Dog", &err);
     names_add(&classes, "4x4", &err);
-    ClassOption options[] = {CLASS_OPTION("gate", smoothing.tag_gate, 0, 1, NULL), {0}};
+    ClassOption options[] = {CLASS_SETTING("gate", smoothing.tag_gate, NULL), {0}};
     options[0].given = (TextList){{"0.5,Speech, male=0.25,4x4=1"}, 1};
     ClassSettings settings[3];
     assert_ok(class_options_apply(options, &classes, settings, &err), err);
