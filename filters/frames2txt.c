@@ -1,4 +1,5 @@
 // frames2txt: any stream to a table.
+#include "base/file.h"
 #include "base/options.h"
 #include "text/to_text.h"
 
@@ -10,6 +11,7 @@ static const Option options[] = {
     OPTION_FLAG(0, "tags", &tags, "print a row of tags per clip instead of frames"),
     OPTION_FLAG(0, "window-tags", &window_tags, "print a row of tags per window instead of frames"),
     OPTION_TEXT('o', "output", "FOLDER", &folder, "write a sed_scores_eval score file per clip"),
+    OPTION_FORCE,
     {0},
 };
 
@@ -31,6 +33,8 @@ int main(int argc, char **argv) {
     setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
 
     Error err;
+    if (!inputs_note(command.operands, command.operand_count, &err))
+        return report_failure(&err);
     StreamReader *reader = stream_open(command.operands, command.operand_count,
                                        tags || window_tags ? KIND_POSTERIOR : KIND_ANY, &err);
     bool ok = reader && stream_to_text(reader, layout, folder, stdout, &err);

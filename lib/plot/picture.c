@@ -4,6 +4,7 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "base/base64.h"
 #include "base/memory.h"
 
 enum { LEVELS = 256, PNG_OVERHEAD = 1024 }; // the signature, the palette and the chunks' frames
@@ -46,17 +47,6 @@ static size_t encode(uint8_t *png, const uint8_t *lines, int rows, int columns) 
     return close_chunk(close_chunk(chunk, "IDAT", size), "IEND", 0) - png;
 }
 
-static void put_base64(FILE *out, const uint8_t *bytes, size_t size) {
-    static const char DIGITS[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t at = 0; at < size; at += 3) {
-        unsigned group = 0;
-        for (size_t i = 0; i < 3; i++)
-            group = group << 8 | (at + i < size ? bytes[at + i] : 0);
-        for (size_t i = 0; i < 4; i++)
-            fputc(at + i <= size ? DIGITS[group >> (18 - 6 * i) & 63] : '=', out);
-    }
-}
-
 bool svg_heat_map(FILE *out, Box box, const unsigned char *levels, int rows, int columns,
                   Error *err) {
     size_t plain_size = (size_t)rows * (columns + 1);
@@ -70,7 +60,7 @@ bool svg_heat_map(FILE *out, Box box, const unsigned char *levels, int rows, int
             "<image x='%.1f' y='%.1f' width='%.1f' height='%.1f' preserveAspectRatio='none' "
             "image-rendering='optimizeSpeed' xlink:href='data:image/png;base64,",
             box.left, box.top, box.right - box.left, box.bottom - box.top);
-    put_base64(out, lines + plain_size, size);
+    base64_put(out, lines + plain_size, size);
     fputs("'/>\n", out);
     free(lines);
     return size || FAIL(err, "out of memory");

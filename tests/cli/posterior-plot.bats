@@ -49,4 +49,7 @@ bars() {
     refuses 1 'nothing to draw' posterior-plot --from 5 -o plot.svg p
     refuses 2 'before --to' posterior-plot --from 2 --to 1 p
     [[ ! -e plot.svg ]]
+    cp p kept
+    run -1 posterior-plot -o p p
+    cmp p kept
 }

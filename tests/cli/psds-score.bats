@@ -182,3 +182,27 @@ END
     [[ $output == *failed* && $(figure clips <<<"$output") == 1 ]]
     refuses 1 stdin psds-score -r truth.tsv < <(head -c -20 some.post)
 }
+
+@test "two piped systems are told apart, and named in messages" {
+    noisy_scores
+    txt2frames scores/*.tsv >a.post
+    posterior-smooth --median 0.3 a.post >b.post
+    psds-score -r truth.tsv -b 20 a.post --versus b.post >files.txt
+    psds-score -r truth.tsv -b 20 <(cat a.post) --versus - < <(cat b.post) | cmp - files.txt
+    refuses 1 "stdin:2: offset 1" psds-score -r truth.tsv <(cat a.post) --versus - < <(events "c10 2 1 Dog")
+    refuses 1 "stdin:2: x matches no clip" psds-score -r truth.tsv < <(events "x 1 2 Dog")
+}
+
+@test "the scorer's version is printed, and score-table passes over it" {
+    small_case
+    [[ "psds-score (sedpipe) $(figure version <scores.txt)" == $(psds-score --version) ]]
+    psds-score --json -r truth.tsv found.tsv | grep -F "\"version\": \"$(figure version <scores.txt)\""
+    score-table -f collar_f1 mine=scores.txt | grep 0.25
+}
+
+@test "the curves never replace an input" {
+    small_case
+    cp found.tsv kept.tsv
+    run -1 psds-score -r truth.tsv -d durations.tsv --roc found.tsv found.tsv
+    cmp found.tsv kept.tsv
+}
