@@ -108,7 +108,8 @@ typedef struct {
 
 // The detector counts in even frames, which a score file need not have.
 static double true_time(const Header *header, const ClipScores *clip, double time) {
-    return clip->edges ? clip->edges[llround(time / frame_period(header))] : time;
+    bool is_even = !clip->edges && !header->lead;
+    return is_even ? time : clip_edge(header, clip, llround(time / frame_period(header)));
 }
 
 static bool collect(void *context, const Detection *detection, Error *err) {
@@ -142,7 +143,8 @@ bool replay_decisions(const Posteriors *posteriors, EventSet *detections, Error 
     for (; ok && collector.clip < posteriors->names.count; collector.clip++) {
         const ClipScores *clip = &posteriors->clips[collector.clip];
         ok = detector_push(detector, clip->values, clip->frame_count, err) &&
-             detector_end_clip(detector, clip->edges ? INFINITY : clip->duration, err);
+             detector_end_clip(
+                 detector, clip->edges || posteriors->header.lead ? INFINITY : clip->duration, err);
     }
     detector_free(detector);
     return ok;

@@ -81,7 +81,7 @@ static bool list_tables(const char *folder, Names *tables, Error *err) {
         if (strcasecmp(extension, ".tsv") != 0 && strcasecmp(extension, ".csv") != 0)
             continue;
         char *path = format_text(err, "%s/%s", folder, files.items[i]);
-        ok = path && names_add(tables, path, err) >= 0;
+        ok = path && input_note(path, err) && names_add(tables, path, err) >= 0;
         free(path);
     }
     names_free(&files);
