@@ -1,12 +1,12 @@
 #include "audio/bytes.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "stream/pipe.h"
 
@@ -17,9 +17,8 @@ static const double GRACE_SECONDS = 0.1; // for a recorder's last bytes after Ct
 bool bytes_open(Bytes *self, const char *path, Error *err) {
     struct stat status;
     *self = (Bytes){.size = -1};
-    self->fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
-    if (self->fd < 0)
-        return FAIL(err, "%s", strerror(errno));
+    if ((self->fd = input_open(path, err)) < 0)
+        return false;
     if (fstat(self->fd, &status) == 0 && S_ISREG(status.st_mode)) {
         self->path = strcmp(path, "-") ? path : NULL;
         self->origin = lseek(self->fd, 0, SEEK_CUR);
@@ -129,34 +128,22 @@ int64_t bytes_backlog(const Bytes *self, int64_t position) {
     return self->start + (int64_t)self->count + queued - position;
 }
 
-static int create_unnamed_file(const char *folder, Error *err) {
-    char *path = format_text(err, "%s/sedpipe-XXXXXX", folder);
-    int fd = path ? mkstemp(path) : -1;
-    if (fd >= 0)
-        unlink(path);
-    free(path);
-    return fd;
-}
-
 bool bytes_spool(Bytes *self, Error *err) {
     if (self->size >= 0)
         return true;
-    const char *folder = getenv("TMPDIR");
-    folder = folder && *folder ? folder : "/tmp";
-    int fd = create_unnamed_file(folder, err);
-    int64_t position = self->released;
-    size_t got = 0;
-    ssize_t written = 0;
-    for (const uint8_t *view; fd >= 0 && (view = bytes_view(self, position, READ_SIZE, &got));) {
-        if ((written = pwrite(fd, view, got, position)) < 0)
-            break;
-        bytes_release(self, position += written);
-    }
-    if (fd < 0 || written < 0) {
-        error_set(err, "cannot keep a copy in %s: %s", folder, strerror(errno));
-        if (fd >= 0)
-            close(fd);
+    int fd = spool_open(err);
+    if (fd < 0)
         return false;
+    int64_t position = self->released;
+    size_t got;
+    lseek(fd, position, SEEK_SET); // positions stay as they were
+    for (const uint8_t *view; (view = bytes_view(self, position, READ_SIZE, &got));) {
+        if (!spool_write(fd, view, got, err)) {
+            close(fd);
+            return false;
+        }
+        position += (int64_t)got;
+        bytes_release(self, position);
     }
     close(self->fd);
     self->fd = fd;

@@ -168,39 +168,3 @@ bool flac_ends_whole(Bytes *bytes, int64_t origin, int64_t end) {
     }
     return false;
 }
-
-// The page's length in bytes, or 0 if it is not there whole.
-static int64_t ogg_page(Bytes *bytes, int64_t position, int *flags, bool *packet_goes_on) {
-    enum { HEAD = 27 };
-    const uint8_t *page = bytes_at(bytes, position, HEAD);
-    if (!page || memcmp(page, "OggS", 4) != 0)
-        return 0;
-    int segments = page[HEAD - 1], length = HEAD + segments;
-    *flags = page[5];
-    if (!(page = bytes_at(bytes, position, (size_t)length)))
-        return 0;
-    for (int i = 0; i < segments; i++)
-        length += page[HEAD + i];
-    *packet_goes_on = segments && page[HEAD + segments - 1] == 255;
-    return position + length <= bytes->size ? length : 0;
-}
-
-OggEnding ogg_find_end(Bytes *bytes, int64_t origin, int64_t *end) {
-    enum { BEGINS = 2, ENDS = 4 };
-    bool begun = false, ended = false, packet_goes_on = false;
-    int flags;
-    *end = origin;
-    for (int64_t length; (length = ogg_page(bytes, *end, &flags, &packet_goes_on));
-         *end += length) {
-        if (flags & BEGINS && begun)
-            return OGG_CHAINED;
-        begun = !(flags & BEGINS);
-        ended = flags & ENDS;
-    }
-    bool page_begun = bytes_match(bytes, *end, "OggS");
-    if (ended && !page_begun)
-        return has_unread_audio(bytes, *end) ? OGG_DAMAGED : OGG_LAST;
-    if (begun && !packet_goes_on && *end == bytes->size)
-        return OGG_UNFLAGGED;
-    return page_begun || !bytes_at(bytes, *end, 27) ? OGG_CUT : OGG_DAMAGED;
-}

@@ -30,17 +30,6 @@ bool is_placeholder_size(uint64_t size);
 // Where an AIFF, AU, W64 or CAF file ends by its header; -1 if it does not say.
 int64_t container_stated_end(Bytes *bytes, int64_t origin);
 
-typedef enum {
-    OGG_LAST,
-    OGG_CHAINED,
-    OGG_UNFLAGGED, // the file ends with a whole page that is not flagged as the last
-    OGG_CUT,
-    OGG_DAMAGED,
-} OggEnding;
-
-// Follows the pages of one link of a chain, in a file, to the position where it ends.
-OggEnding ogg_find_end(Bytes *bytes, int64_t origin, int64_t *end);
-
 enum { FLAC_TAIL = 1 << 19 }; // holds any frame that encoders write
 // Whether a frame ends at `end`. The FLAC_TAIL bytes before it must not be released.
 bool flac_ends_whole(Bytes *bytes, int64_t origin, int64_t end);

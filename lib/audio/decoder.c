@@ -110,7 +110,7 @@ int decoder_rate(const Decoder *self) {
 
 int64_t decoder_bound(const Decoder *self) {
     const Section *section = &self->section;
-    if (section->bytes.size < 0 || section->ogg_ending == OGG_CHAINED || section->wave.triggered)
+    if (section->bytes.size < 0 || section->ogg.ending == OGG_CHAINED || section->wave.triggered)
         return INT64_MAX;
     return section->frame_size ? section->bytes.size / section->frame_size : section->info.frames;
 }
@@ -202,7 +202,7 @@ int decoder_read(Decoder *self, int wanted, const float **samples, Error *err) {
     while (!self->count && !self->failed) {
         if (!self->ended)
             read_block(self, wanted);
-        else if (self->section.ogg_ending == OGG_CHAINED)
+        else if (self->section.ogg.ending == OGG_CHAINED)
             open_next_link(self);
         else
             break;

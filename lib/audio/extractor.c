@@ -4,8 +4,8 @@
 
 #include "audio/framer.h"
 #include "audio/logmel.h"
-#include "base/conveyor.h"
 #include "base/memory.h"
+#include "base/ordered_queue.h"
 #include "base/progress.h"
 #include "stream/writer.h"
 
@@ -40,7 +40,7 @@ struct Extractor {
     bool live, shows_progress;
     int job_frames, record_frames, threads, slots;
     StreamWriter *writer;
-    Conveyor *conveyor;
+    OrderedQueue *queue;
     Job *jobs;
     Worker *workers;
     Framer framer;                 // of the clip that comes in pieces
@@ -173,7 +173,7 @@ Extractor *extractor_create(int fd, const Header *header, int threads, Error *er
     if ((self->jobs = allocate((size_t)self->slots, sizeof *self->jobs, err)) &&
         (self->workers = allocate((size_t)self->threads, sizeof *self->workers, err)) &&
         (self->writer = stream_create(fd, header, err)) &&
-        (self->conveyor = conveyor_create(self->threads, self->slots, work, deliver, self, err)))
+        (self->queue = ordered_queue_create(self->threads, self->slots, work, deliver, self, err)))
         return self;
     extractor_free(self);
     return NULL;
@@ -182,7 +182,7 @@ Extractor *extractor_create(int fd, const Header *header, int threads, Error *er
 void extractor_free(Extractor *self) {
     if (!self)
         return;
-    conveyor_free(self->conveyor);
+    ordered_queue_free(self->queue);
     for (int i = 0; self->jobs && i < self->slots; i++) {
         clear_job(&self->jobs[i]);
         samples_free(&self->jobs[i].samples);
@@ -201,7 +201,7 @@ void extractor_free(Extractor *self) {
 }
 
 static Job *claim(Extractor *self, Error *err) {
-    int slot = conveyor_claim(self->conveyor, err);
+    int slot = ordered_queue_claim(self->queue, err);
     if (slot < 0)
         return NULL;
     Job *job = &self->jobs[slot];
@@ -212,7 +212,7 @@ static Job *claim(Extractor *self, Error *err) {
 }
 
 static bool submit(Extractor *self) {
-    conveyor_submit(self->conveyor);
+    ordered_queue_submit(self->queue);
     return true;
 }
 
@@ -318,7 +318,7 @@ bool extractor_note(Extractor *self, const Error *note, Error *err) {
 }
 
 bool extractor_finish(Extractor *self, Record *end, Error *err) {
-    if (!conveyor_drain(self->conveyor, err))
+    if (!ordered_queue_drain(self->queue, err))
         return false;
     progress_clear();
     end->failed += self->failed;

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 
 // Those that read nothing but the file itself.
@@ -40,11 +41,16 @@ static int spawn(pid_t *process, char *input, int64_t skip, const int descriptor
 
 bool ffmpeg_start(Ffmpeg *self, Bytes *bytes, int64_t origin, const char *format, Error *err) {
     int ends[2];
-    if (!(self->messages = tmpfile()) || pipe2(ends, O_CLOEXEC) != 0)
-        return FAIL_ERRNO(err, "cannot start ffmpeg");
+    if ((self->messages = spool_open(err)) < 0)
+        return false;
+    if (pipe2(ends, O_CLOEXEC) != 0) {
+        error_from_errno(err, "cannot start ffmpeg");
+        close(self->messages);
+        return false;
+    }
     // With "file:", no name can pass for an option or another protocol.
     char *input = format_text(err, "file:%s", bytes->path ? bytes->path : "/dev/stdin");
-    int descriptors[3] = {bytes->fd, ends[1], fileno(self->messages)};
+    int descriptors[3] = {bytes->fd, ends[1], self->messages};
     // ffmpeg passes over ID3 tags by itself, but a copy of a pipe has a hole in their place.
     int64_t skip = bytes->path ? 0 : bytes->origin + origin;
     int failure = input ? spawn(&self->process, input, skip, descriptors) : ENOMEM;
@@ -53,6 +59,7 @@ bool ffmpeg_start(Ffmpeg *self, Bytes *bytes, int64_t origin, const char *format
     if (failure) {
         self->process = 0;
         close(ends[0]);
+        close(self->messages);
         if (failure == ENOENT)
             return FAIL(err, "reading %s needs ffmpeg, which is not installed", format);
         return FAIL(err, "cannot start ffmpeg: %s", strerror(failure));
@@ -62,37 +69,29 @@ bool ffmpeg_start(Ffmpeg *self, Bytes *bytes, int64_t origin, const char *format
     return true;
 }
 
-// The wait status; 0 if this process was started with SIGCHLD ignored, and so cannot learn it.
-static int wait_for_exit(Ffmpeg *self) {
-    int status = 0;
-    while (waitpid(self->process, &status, 0) < 0 && errno == EINTR)
-        continue;
-    self->process = 0;
-    return status;
-}
-
 bool ffmpeg_finish(Ffmpeg *self, Error *err) {
     if (!self->process)
         return true;
-    int status = wait_for_exit(self);
+    int status = 0; // and so it stays if our parent left SIGCHLD ignored
+    while (waitpid(self->process, &status, 0) < 0 && errno == EINTR)
+        continue;
+    self->process = 0;
     // ffmpeg exits with 0 after skipping damage, so any error message counts as a failure.
-    char line[256];
-    rewind(self->messages);
-    if (!fgets(line, sizeof line, self->messages))
+    char line[256] = "";
+    ssize_t length = pread(self->messages, line, sizeof line - 1, 0);
+    close(self->messages);
+    if (length <= 0)
         return status == 0 || FAIL(err, "ffmpeg failed without a message");
+    line[strcspn(line, "\r\n")] = '\0';
     if (strstr(line, "matches no streams"))
         return FAIL(err, "has no sound track");
-    line[strcspn(line, "\r\n")] = '\0';
     const char *source_end = line[0] == '[' ? strstr(line, "] ") : NULL; // "[aac @ 0x5581] "
     return FAIL(err, "is cut short or damaged (ffmpeg: %s)", source_end ? source_end + 2 : line);
 }
 
 void ffmpeg_stop(Ffmpeg *self) {
-    if (self->process) {
+    Error unused;
+    if (self->process)
         kill(self->process, SIGKILL);
-        wait_for_exit(self);
-    }
-    if (self->messages)
-        fclose(self->messages);
-    self->messages = NULL;
+    ffmpeg_finish(self, &unused);
 }

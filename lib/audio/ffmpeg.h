@@ -2,15 +2,14 @@
 // PATH, starts without a shell, and may read one local file: no playlist and no network address.
 #pragma once
 
-#include <stdio.h>
 #include <sys/types.h>
 
 #include "audio/bytes.h"
 
 // Zero-initialise it.
 typedef struct {
-    pid_t process;  // 0 unless it runs
-    FILE *messages; // its stderr
+    pid_t process; // 0 unless it runs
+    int messages;  // while it runs, the file that takes its stderr
 } Ffmpeg;
 
 // `bytes` is a file whose audio starts at `origin`. On success it is replaced by a pipe of the

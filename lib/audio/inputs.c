@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -25,12 +24,6 @@ static size_t length_without_slashes(const char *folder) {
     return length;
 }
 
-// A FIFO or a device, which could keep a run waiting for ever.
-static bool is_special_file(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-}
-
 bool find_audio_files(const char *folder, bool raw, Names *paths, Error *err) {
     Names files = {0};
     bool ok = folder_walk(folder, &files, err);
@@ -39,7 +32,7 @@ bool find_audio_files(const char *folder, bool raw, Names *paths, Error *err) {
         if (!parse_choice(path_extension(file), raw ? RAW_ENDINGS : AUDIO_ENDINGS, &ending, err))
             continue;
         char *path = format_text(err, "%.*s/%s", (int)length_without_slashes(folder), folder, file);
-        ok = path && (is_special_file(path) || names_add(paths, path, err) >= 0);
+        ok = path && names_add(paths, path, err) >= 0;
         free(path);
     }
     names_free(&files);

@@ -53,6 +53,7 @@ static sf_count_t virtual_read(void *to, sf_count_t count, void *context) {
     const void *view = count > 0 ? bytes_view(&self->bytes, self->position, count, &got) : NULL;
     if (view)
         memcpy(to, view, got);
+    ogg_flag_last_page(&self->ogg, to, self->position, (int64_t)got);
     self->position += (int64_t)got;
     if (self->file && !self->keeps_bytes)
         bytes_release(&self->bytes,
@@ -120,8 +121,10 @@ static bool open_as_file(Section *self, const DecodeSettings *settings, Error *e
     if (!make_file(self, settings, err))
         return false;
     int64_t end = self->bytes.size;
-    if (self->container == CONTAINER_OGG)
-        self->ogg_ending = ogg_find_end(&self->bytes, self->origin, &end);
+    if (self->container == CONTAINER_OGG) {
+        self->ogg = ogg_follow_link(&self->bytes, self->origin);
+        end = self->ogg.end;
+    }
     if (!open_range(self, end, (SF_INFO){0}, err))
         return false;
     if ((self->info.format & SF_FORMAT_SUBMASK) == SF_FORMAT_OPUS)
@@ -167,7 +170,7 @@ static bool open_with_ffmpeg(Section *self, const char *format, const DecodeSett
         return false;
     self->container = CONTAINER_WAVE;
     self->origin = 0;
-    self->ogg_ending = OGG_LAST;
+    self->ogg = (OggLink){.ending = OGG_LAST};
     return wave_find_data(&self->bytes, 0, &self->wave, err) && open_wave(self, settings, err);
 }
 
@@ -176,7 +179,7 @@ static bool open_with_ffmpeg(Section *self, const char *format, const DecodeSett
 static bool retry_with_ffmpeg(Section *self, const DecodeSettings *settings) {
     Error unused;
     // ffmpeg would start on a chain's first link again, and read no further.
-    if (self->ogg_ending == OGG_CHAINED || self->is_later_link)
+    if (self->ogg.ending == OGG_CHAINED || self->is_later_link)
         return false;
     return open_with_ffmpeg(self, "it", settings, &unused);
 }

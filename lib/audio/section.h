@@ -8,6 +8,7 @@
 #include "audio/decoder.h"
 #include "audio/ffmpeg.h"
 #include "audio/full_scale.h"
+#include "audio/ogg.h"
 #include "audio/wave.h"
 
 // Zero-initialise it, but for `bytes`.
@@ -29,7 +30,7 @@ typedef struct {
     bool padded_24_bit;
     SlotLayout slot_layout;
     int64_t silence_left, silence_total; // frames that a triggered recording skipped
-    OggEnding ogg_ending;
+    OggLink ogg;
     bool is_later_link; // of an Ogg chain
     Ffmpeg ffmpeg;
 } Section;

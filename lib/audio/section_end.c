@@ -22,6 +22,10 @@ static const char *known_overstatement(Section *self, int64_t promised) {
     if (self->container == CONTAINER_FLAC && promised == 2 * self->frames &&
         flac_ends_whole(&self->bytes, self->origin, self->position))
         return "its header gives twice its length; read to the end of the file";
+    // Encoders pass on small gaps in their input's times. A gap of 0.1 s would move events.
+    if (self->container == CONTAINER_OGG && promised - self->frames < self->info.samplerate / 10 &&
+        self->position == self->end && ogg_is_intact(&self->bytes, self->origin, self->end))
+        return "its page times skip a few milliseconds; read to the end of the file";
     return NULL;
 }
 
@@ -40,11 +44,11 @@ static bool check_wave_end(Section *self, Error *err) {
 }
 
 static bool check_ogg_end(Section *self, Error *err) {
-    if (self->ogg_ending == OGG_CUT)
+    if (self->ogg.ending == OGG_CUT)
         return FAIL(err, "is cut short");
-    if (self->ogg_ending == OGG_DAMAGED)
+    if (self->ogg.ending == OGG_DAMAGED)
         return FAIL(err, "is damaged; " WAY_OUT);
-    if (self->ogg_ending == OGG_UNFLAGGED)
+    if (self->ogg.unflagged)
         self->quirk = "its last page is not marked as the last; read to the end of the file";
     return true;
 }

@@ -50,6 +50,9 @@ static bool take_fraction(const char **text, char gap, double *fraction) {
     *fraction = 0;
     if (joined && joined != 3 && joined != 6)
         return false;
+    if (marked && at == strrchr(at, '.') && isalpha((unsigned char)at[1 + marked]) &&
+        at[1 + marked] != 'Z')
+        return true; // an extension, as in "063000.3gp"
     if ((marked && is_one_of(*at, ".,")) || (marked == 3 && (*at == '_' || *at == gap)))
         at++;
     else if (!joined)

@@ -1,4 +1,5 @@
 # What recorders and editors do to their files. Each is heard as it was recorded.
+# shellcheck disable=SC2016 # Perl has its own $
 load common
 load audio
 
@@ -157,11 +158,25 @@ edit_page() {
     hiss a.ogg 2
     cp a.ogg b.ogg
     edit_page b.ogg -1 5 00
-    refuses 0 'not marked as the last' wav2mel b.ogg
-    # The flag is what trims the last packet.
-    wav2mel a.ogg | frames2txt | cut -f2- | sed -n 1,120p >wanted
-    frames2txt refused.out | cut -f2- | sed -n 1,120p | cmp - wanted
-    (($(frame_count refused.out) >= 126))
+    warns a.ogg b.ogg 'not marked as the last'
+    patch_bytes b.ogg $(($(wc -c <b.ogg) - 8)) damage
+    salvages b.ogg damaged 1 125
+    needs_ffmpeg
+    hiss a.wav 2
+    transcode a.wav -c:a libopus a.opus
+    cp a.opus b.opus
+    edit_page b.opus -1 5 00
+    warns a.opus b.opus 'not marked as the last'
+}
+
+@test "a short gap in Opus's times is a quirk, and a long one is an error" {
+    needs_ffmpeg
+    hiss a.wav 3
+    transcode a.wav -af 'asetpts=PTS+gte(T\,1.5)*0.008/TB' -c:a libopus short.opus
+    refuses 0 'skip a few milliseconds' wav2mel short.opus
+    [[ $(frame_count refused.out) == 188 ]]
+    transcode a.wav -af 'asetpts=PTS+gte(T\,1.5)*0.5/TB' -c:a libopus long.opus
+    refuses 1 'cut short or damaged' wav2mel long.opus
 }
 
 @test "Opus with an unknown input rate keeps its upper band" {

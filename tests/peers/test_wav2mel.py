@@ -1,4 +1,4 @@
-"""wav2mel against torchaudio."""
+"""wav2mel against torchaudio and librosa."""
 
 import subprocess
 
@@ -38,3 +38,25 @@ def test_other_rates(tmp_path, rate, channels):
 def test_other_sizes(tmp_path, fft):
     front_end = FrontEnd(22050, fft, 441, "hann", "periodic", 40, 50, power=1 + fft % 2)
     check(tmp_path, front_end.options(), front_end, 22050)
+
+
+@pytest.mark.parametrize("window", [1024, 801])
+def test_panns_against_librosa(tmp_path, window):
+    librosa = pytest.importorskip("librosa")
+    samples = np.random.default_rng(1).uniform(-0.5, 0.5, 40001).astype(np.float32)
+    soundfile.write(tmp_path / "a.wav", samples, 32000, "FLOAT")
+    options = (
+        f"--resample 32000 --fft 1024 --window-length {window} --hop 320 --window hann"
+        " --symmetry periodic --bands 64 --mel-bank slaney --power 2 --low-hz 50"
+        " --high-hz 14000 --floor-db -100"
+    ).split()
+    with (tmp_path / "a.mel").open("wb") as out:
+        subprocess.run([BIN / "wav2mel", *options, tmp_path / "a.wav"], stdout=out, check=True)
+    (ours,) = clips(tmp_path / "a.mel")
+    spectrum = librosa.stft(
+        samples, n_fft=1024, hop_length=320, win_length=window, pad_mode="reflect"
+    )
+    bank = librosa.filters.mel(sr=32000, n_fft=1024, n_mels=64, fmin=50, fmax=14000)
+    theirs = 10 * np.log10(bank @ np.abs(spectrum) ** 2).T
+    assert ours.shape == theirs.shape
+    assert np.abs(ours - theirs).max() < 0.001

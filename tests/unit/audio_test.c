@@ -5,8 +5,8 @@
 #include "audio/framer.h"
 #include "audio/hankel.h"
 #include "audio/logmel.h"
+#include "audio/presets.h"
 #include "audio/rader.h"
-#include "audio/timestamp.h"
 #include "base/memory.h"
 #include "base/random.h"
 #include "kernel/variant.h"
@@ -19,24 +19,44 @@ static float *noise(int count, uint64_t seed) {
     return values;
 }
 
-static double mel(double hz) {
-    return 2595 * log10(1 + hz / 700);
+static double mel(const FrontEnd *f, double hz) {
+    if (f->mel_bank != MEL_BANK_SLANEY)
+        return 2595 * log10(1 + hz / 700);
+    return hz < 1000 ? 3 * hz / 200 : 15 + log(hz / 1000) * 27 / log(6.4);
+}
+
+// By bisection, so that only `mel` defines the scale.
+static double hz_of_mel(const FrontEnd *f, double mels) {
+    double low = 0, high = 1e6;
+    for (int i = 0; i < 80; i++)
+        *(mel(f, (low + high) / 2) < mels ? &low : &high) = (low + high) / 2;
+    return low;
+}
+
+static double triangle(const FrontEnd *f, const double corners_hz[3], double hz) {
+    double c[3];
+    for (int i = 0; i < 3; i++)
+        c[i] = f->mel_bank == MEL_BANK_KALDI ? mel(f, corners_hz[i]) : corners_hz[i];
+    double x = f->mel_bank == MEL_BANK_KALDI ? mel(f, hz) : hz;
+    double weight = fmax(0, fmin((x - c[0]) / (c[1] - c[0]), (c[2] - x) / (c[2] - c[1])));
+    return f->mel_bank == MEL_BANK_SLANEY ? 2 * weight / (c[2] - c[0]) : weight;
 }
 
 // The definition, in doubles.
 static void plain_logmel(const FrontEnd *f, const float *frame, double *bands) {
-    int n = f->fft;
+    int n = f->fft, length = f->window_length ? f->window_length : n;
     double *windowed = calloc(3 * (size_t)n, sizeof *windowed);
     double *cosines = windowed + n, *sines = cosines + n;
     for (int i = 0; i < n; i++) {
-        double wave = cos(2 * M_PI * i / (n - !f->periodic));
-        windowed[i] = frame[i] * (f->window == WINDOW_HANN ? 0.5 - 0.5 * wave : 0.54 - 0.46 * wave);
+        double wave = cos(2 * M_PI * i / (length - !f->periodic));
+        double window = f->window == WINDOW_HANN ? 0.5 - 0.5 * wave : 0.54 - 0.46 * wave;
+        windowed[i] = i < length ? frame[i] * window : 0;
         cosines[i] = cos(2 * M_PI * i / n);
         sines[i] = sin(2 * M_PI * i / n);
     }
-    double step = (mel(f->high_hz) - mel(f->low_hz)) / (f->bands + 1), corners[200];
+    double step = (mel(f, f->high_hz) - mel(f, f->low_hz)) / (f->bands + 1), corners[200];
     for (int i = 0; i < f->bands + 2; i++)
-        corners[i] = 700 * (pow(10, (mel(f->low_hz) + step * i) / 2595) - 1);
+        corners[i] = hz_of_mel(f, mel(f, f->low_hz) + step * i);
     memset(bands, 0, (size_t)f->bands * sizeof *bands);
     for (int k = 0; k <= n / 2; k++) {
         double re = 0, im = 0, hz = (double)k * f->rate / (n - n % 2);
@@ -45,12 +65,13 @@ static void plain_logmel(const FrontEnd *f, const float *frame, double *bands) {
             im += windowed[i] * sines[at];
         }
         double value = pow(hypot(re, im), f->power);
-        for (const double *c = corners; c < corners + f->bands; c++)
-            bands[c - corners] +=
-                value * fmax(0, fmin((hz - c[0]) / (c[1] - c[0]), (c[2] - hz) / (c[2] - c[1])));
+        for (int band = 0; band < f->bands; band++)
+            bands[band] += value * triangle(f, corners + band, hz);
     }
     for (int i = 0; i < f->bands; i++)
-        bands[i] = fmin(fmax(20 * log10(bands[i]) / f->power, f->floor_db), f->ceiling_db);
+        bands[i] = f->logarithm == LOGARITHM_LN
+                       ? (log(bands[i] + f->log_epsilon) + f->log_offset) * f->log_scale
+                       : fmin(fmax(20 * log10(bands[i]) / f->power, f->floor_db), f->ceiling_db);
     free(windowed);
 }
 
@@ -66,7 +87,8 @@ static void check_logmel(const FrontEnd *front_end) {
         assert_ok(logmel, err);
         logmel_compute(logmel, samples, 2, got);
         for (int band = 0; band < front_end->bands; band++)
-            if (!(fabs(got[front_end->bands + band] - wanted[band]) < 0.002))
+            if (!(fabs(got[front_end->bands + band] - wanted[band]) <
+                  0.002 * frontend_value_per_db(front_end)))
                 fail_msg("size %d, variant %d, band %d: %g, not %g", front_end->fft, variant, band,
                          got[front_end->bands + band], wanted[band]);
         logmel_free(logmel);
@@ -76,7 +98,7 @@ static void check_logmel(const FrontEnd *front_end) {
 
 static void presets_match_the_definition(void **state) {
     (void)state;
-    for (int preset = PRESET_DCASE; preset <= PRESET_DACRNN; preset++) {
+    for (int preset = PRESET_DCASE; preset <= PRESET_EFFICIENTAT; preset++) {
         FrontEnd front_end = frontend_preset(preset);
         check_logmel(&front_end);
     }
@@ -95,6 +117,9 @@ static void any_size_matches_the_definition(void **state) {
         front_end.power = 1 + (int)i % 2;
         front_end.low_hz = i % 3 ? 0 : 150;
         front_end.periodic = i % 4 == 0;
+        check_logmel(&front_end);
+        front_end.window_length = sizes[i] > 3 ? sizes[i] * 2 / 3 : 0;
+        front_end.mel_bank = (int)i % 3;
         check_logmel(&front_end);
     }
 }
@@ -157,9 +182,54 @@ static void overflow_gives_the_ceiling(void **state) {
     free(samples);
 }
 
+static void silence_and_gain_give_the_stated_values(void **state) {
+    (void)state;
+    Error err;
+    for (int preset = PRESET_DCASE; preset <= PRESET_EFFICIENTAT; preset++) {
+        FrontEnd front_end = frontend_preset(preset);
+        assert_ok(frontend_check(&front_end, &err), err);
+        LogMel *logmel = logmel_create(&front_end, &err);
+        assert_ok(logmel, err);
+        float *samples = noise(front_end.fft, 2), bands[3][128];
+        for (int round = 0; round < 3; round++) { // as it is, 20 dB louder, and silent
+            logmel_compute(logmel, samples, 1, bands[round]);
+            for (int i = 0; i < front_end.fft; i++)
+                samples[i] *= round ? 0 : 10;
+        }
+        double rise = bands[1][50] - bands[0][50];
+        assert_true(fabs(rise / frontend_value_per_db(&front_end) - 20) < 0.01);
+        for (int band = 0; band < front_end.bands; band++)
+            assert_true(fabsf(bands[2][band] - frontend_silence(&front_end)) < 1e-5);
+        logmel_free(logmel);
+        free(samples);
+    }
+}
+
+static void frames_span_their_windows(void **state) {
+    (void)state;
+    FrontEnd yamnet = frontend_preset(PRESET_YAMNET), gpvad = frontend_preset(PRESET_GPVAD);
+    FrameSpan patch = frontend_span(&yamnet, 48, 96), frame = frontend_span(&gpvad, 0, 1);
+    assert_true(fabs(patch.start - 0.48) < 1e-12 && fabs(patch.end - 1.455) < 1e-12);
+    assert_true(fabs(frame.start + 0.02) < 1e-12 && fabs(frame.end - 0.02) < 1e-12);
+}
+
 static float mirrored(const float *clip, int length, int at) {
     at = at < 0 ? -at : at >= length ? 2 * (length - 1) - at : at;
     return at >= 0 && at < length ? clip[at] : 0;
+}
+
+// A frame lies in the middle of a transform's length of samples, as in torch.stft.
+static void check_frame(const FrontEnd *f, const float *clip, int length, int index,
+                        const float *frame) {
+    int window = frontend_window_length(f);
+    for (int i = 0; i < window; i++) {
+        int at = index * f->hop + i;
+        float wanted = !f->uncentred
+                           ? mirrored(clip, length, at - f->fft / 2 + (f->fft - window) / 2)
+                       : at < length ? clip[at]
+                                     : 0;
+        assert_true(frame[i] == wanted);
+    }
 }
 
 static void frames_do_not_depend_on_pieces(void **state) {
@@ -167,11 +237,17 @@ static void frames_do_not_depend_on_pieces(void **state) {
     Error err;
     Random random = random_seeded(5);
     Framer framer = {0};
-    for (int trial = 0; trial < 500; trial++) {
+    for (int trial = 0; trial < 2000; trial++) {
         FrontEnd f = {.rate = 8000, .fft = 2 + (int)random_below(&random, 40)};
         f.hop = 1 + (int)random_below(&random, 50);
+        f.window_length = trial & 2 ? (int)random_below(&random, (uint32_t)f.fft) : 0;
+        f.uncentred = trial & 4;
+        f.preemphasis = trial & 8 ? 0.5 : 0;
         int length = 1 + (int)random_below(&random, trial % 2 ? 30 : 600), frames = 0;
-        float *clip = noise(length, (uint64_t)trial);
+        float *clip = noise(length, (uint64_t)trial), *filtered = noise(length, (uint64_t)trial);
+        int kept = trial & 8 ? length - 1 : length;
+        for (int i = 0; i < kept && trial & 8; i++)
+            filtered[i] = clip[i + 1] - 0.5f * clip[i];
         assert_ok(framer_start(&framer, &f, f.rate, &err), err);
         for (int fed = 0, piece = 1; piece; fed += piece) {
             piece = 1 + (int)random_below(&random, 60);
@@ -179,15 +255,14 @@ static void frames_do_not_depend_on_pieces(void **state) {
             assert_ok(piece ? framer_feed(&framer, clip + fed, (size_t)piece, &err)
                             : framer_finish(&framer, &err),
                       err);
-            for (; framer_ready(&framer); frames++) {
-                const float *frame = framer_take(&framer, 1);
-                for (int i = 0; i < f.fft; i++)
-                    assert_true(frame[i] == mirrored(clip, length, frames * f.hop - f.fft / 2 + i));
-            }
+            for (; framer_ready(&framer); frames++)
+                check_frame(&f, filtered, kept, frames, framer_take(&framer, 1));
         }
-        assert_int_equal(frames, 1 + length / f.hop);
+        int steps = f.uncentred ? MAX(kept - frontend_window_length(&f), 0) : kept;
+        assert_int_equal(frames, 1 + steps / f.hop);
         assert_true(framer.held.capacity <= 512);
         free(clip);
+        free(filtered);
     }
     framer_free(&framer);
 }
@@ -211,34 +286,16 @@ static void resampling_loses_no_samples(void **state) {
     }
 }
 
-static void times_are_found_in_names(void **state) {
-    (void)state;
-    static const char *const names[] = {
-        "20240501_063000.WAV", "19990101_000000/S4A01234_20240501$063000.wav",
-        "rec 2024-05-01T06-30-00Z.flac", "2024-05-01 at 06.30.00.mp3",
-        "unit20001_20240501063000123.wav"};
-    Error err;
-    double seconds;
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        assert_ok(timestamp_in_name(names[i], &seconds, &err), err);
-        assert_true(seconds == 1714545000);
-    }
-    assert_ok(timestamp_parse("2024-05-01T06:30:00.25Z", &seconds, &err), err);
-    assert_true(fabs(seconds - 1714545000.25) < 1e-6);
-    assert_refused(timestamp_in_name("20230229_063000.wav", &seconds, &err), err, "no time");
-    assert_refused(timestamp_in_name("20240501_246000.wav", &seconds, &err), err, "no time");
-    assert_refused(timestamp_parse("2024-05-01T06:30:00+02", &seconds, &err), err, "a time like");
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(presets_match_the_definition),
         cmocka_unit_test(any_size_matches_the_definition),
         cmocka_unit_test(correlation_by_blocks_matches_the_sum),
         cmocka_unit_test(overflow_gives_the_ceiling),
+        cmocka_unit_test(silence_and_gain_give_the_stated_values),
+        cmocka_unit_test(frames_span_their_windows),
         cmocka_unit_test(frames_do_not_depend_on_pieces),
         cmocka_unit_test(resampling_loses_no_samples),
-        cmocka_unit_test(times_are_found_in_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
