@@ -8,10 +8,9 @@
 #include "base/memory.h"
 #include "kernel/spectral.h"
 
-// KissFFT is scalar. It transforms interleaved parts of at least SMALLEST_PART values, and vector
-// code joins them. Past LARGEST_RADIX its time per value grows with the factor, and Bluestein's
-// method, a convolution at a quick size, takes over.
-enum { SMALLEST_PART = 64, LARGEST_RADIX = 13 };
+// Past this factor KissFFT's time per value grows with it, and Bluestein's method, a convolution
+// at a quick size, takes over.
+enum { LARGEST_RADIX = 13 };
 
 struct Fourier {
     const SpectralKernels *kernels;
@@ -38,7 +37,7 @@ int largest_prime_factor(int number) {
 
 int fourier_quick_size(int at_least) {
     int best = INT_MAX;
-    for (int part = SMALLEST_PART; part <= 96; part += 16) { // 64, 80 and 96
+    for (int part = LONG_PARTS; part <= 96; part += 16) { // 64, 80 and 96
         int size = part;
         while (size < at_least)
             size *= 2;
@@ -63,9 +62,9 @@ static void set_phase(float *value, double angle) {
     value[1] = (float)sin(angle);
 }
 
-static bool plan_direct(Fourier *self, Error *err) {
+static bool plan_direct(Fourier *self, int smallest_part, Error *err) {
     self->part = self->direct_size;
-    while (self->part >= 2 * SMALLEST_PART && self->part % SPECTRAL_PAD == 0)
+    while (self->part >= 2 * smallest_part && self->part % SPECTRAL_PAD == 0)
         self->part /= 2;
     if (!(self->kiss = kiss_fft_alloc(self->part, false, NULL, NULL)))
         return FAIL(err, "out of memory");
@@ -97,7 +96,7 @@ static bool plan_bluestein(Fourier *self, Error *err) {
     return true;
 }
 
-Fourier *fourier_create(int size, Error *err) {
+Fourier *fourier_create(int size, int smallest_part, Error *err) {
     Fourier *self = allocate(1, sizeof *self, err);
     if (!self)
         return NULL;
@@ -105,7 +104,7 @@ Fourier *fourier_create(int size, Error *err) {
     self->kernels = KERNELS(spectral_kernels);
     self->size = size;
     self->direct_size = direct ? size : fourier_quick_size(2 * size - 1);
-    if (plan_direct(self, err) && (direct || plan_bluestein(self, err)))
+    if (plan_direct(self, smallest_part, err) && (direct || plan_bluestein(self, err)))
         return self;
     fourier_free(self);
     return NULL;
