@@ -65,11 +65,11 @@ static bool print(Job *job, Error *err) {
     testset_report(&evaluation->set, &evaluation->system);
     if (evaluation->set.has_references && !evaluation->statistics.rocs)
         report("PSDS and false alarms per hour need the clips' durations: give -d");
-    return summary_add_method(&job->summary, &evaluation->set, &evaluation->statistics,
-                              job->bootstrap, err) &&
-           (job->json ? summary_print_json(stdout, &job->summary, classes, err)
-                      : summary_print(stdout, &job->summary, classes, job->per_class, err)) &&
-           flush_checked(stdout, "stdout", err);
+    if (!summary_add_method(&job->summary, &evaluation->set, &evaluation->statistics, job->bootstrap, err))
+        return false;
+    bool ok = job->json ? summary_print_json(stdout, &job->summary, classes, err)
+                        : summary_print(stdout, &job->summary, classes, job->per_class, err);
+    return ok && flush_checked(stdout, "stdout", err);
 }
 
 static int run(Job *job, const Command *command) {

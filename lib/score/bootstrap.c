@@ -147,15 +147,19 @@ bool bootstrap_summarise(const ScoredSystem *first, const ScoredSystem *second, 
         return FAIL(err, "intervals need at least two clips to resample");
     Resampling r = {first, second, .bootstrap = bootstrap};
     Summary whole = {0}, other = {0};
-    bool ok =
-        summarise(first->statistics, NULL, &whole, err) &&
-        (!second || (pair_clips(&r, err) && summarise(second->statistics, NULL, &other, err))) &&
-        find_headlines(&r, &whole, &other, err) &&
-        run_jobs_shown(pool, bootstrap.resamples, resample, &r, "resamples", err);
+    bool ok = false;
+    if (!summarise(first->statistics, NULL, &whole, err))
+        goto done;
+    if (second && (!pair_clips(&r, err) || !summarise(second->statistics, NULL, &other, err)))
+        goto done;
+    if (!find_headlines(&r, &whole, &other, err))
+        goto done;
+    ok = run_jobs_shown(pool, bootstrap.resamples, resample, &r, "resamples", err);
     for (size_t i = 0, headline = 0; ok && i < whole.count; i++)
         ok = summary_add(summary, whole.items[i], "", err) &&
              (!whole.items[i].headline ||
               add_intervals(&r, (int)headline++, whole.items[i], &other, summary, err));
+done:
     summary_free(&whole);
     summary_free(&other);
     free(r.first_clip);

@@ -101,9 +101,9 @@ bool collar_tally(const References *references, int label, const EventTrack *det
     const EventTrack *truth = &references->events.tracks[label];
     int *reached_from = allocate(detections->count, sizeof(int), err);
     int *queue = allocate(truth->count, sizeof(int), err);
-    bool ok = reached_from && queue &&
-              (pairs->of_reference = allocate(truth->count, sizeof(int), err)) &&
-              (pairs->of_detection = allocate(detections->count, sizeof(int), err));
+    pairs->of_reference = allocate(truth->count, sizeof(int), err);
+    pairs->of_detection = allocate(detections->count, sizeof(int), err);
+    bool ok = reached_from && queue && pairs->of_reference && pairs->of_detection;
     for (int clip = 0; ok && clip < references->clip_count; clip++) {
         Pairing p = {track_spans(truth, clip), track_spans(detections, clip), collar,
                      .queue = queue};

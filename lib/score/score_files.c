@@ -92,9 +92,11 @@ static bool read_file(void *context, int i, Error *err) {
     const FolderWork *work = context;
     const Names *classes = &work->posteriors->header.classes;
     ScoreFile file = {.classes = classes->count, .clip = &work->posteriors->clips[i]};
-    bool found = true, ok = (file.table = table_open(work->files->items[i], &FORMAT, err)) &&
-                            (file.fields = allocate(classes->count, sizeof(int), err)) &&
-                            find_classes(file.table, classes, file.fields, err);
+    file.table = table_open(work->files->items[i], &FORMAT, err);
+    if (!file.table)
+        return false;
+    file.fields = allocate(classes->count, sizeof(int), err);
+    bool found = true, ok = file.fields && find_classes(file.table, classes, file.fields, err);
     while (ok && found)
         ok = table_next(file.table, &found, err) && (!found || read_frame(&file, err));
     table_close(file.table);

@@ -1,5 +1,5 @@
-// All that is known of one system's results, clip by clip. score/summary.h turns it into figures;
-// evaluate/evaluation.h fills it from posteriors in one call.
+// One system's hits and errors, clip by clip. score/summary.h turns them into figures;
+// evaluate/evaluation.h fills them in from posteriors in one call.
 #pragma once
 
 #include "base/pool.h"

@@ -188,8 +188,9 @@ static bool add_tags(const Summing *s, Error *err) {
 
 bool summarise(const ClipStatistics *statistics, Weights weights, Summary *summary, Error *err) {
     Summing s = {statistics, weights, statistics->references->class_count, .summary = summary};
-    bool ok = (s.values = allocate(s.classes + 1, sizeof *s.values, err)) &&
-              (s.counts = allocate(s.classes + 1, sizeof *s.counts, err));
+    s.values = allocate(s.classes + 1, sizeof *s.values, err);
+    s.counts = allocate(s.classes + 1, sizeof *s.counts, err);
+    bool ok = s.values && s.counts;
     for (int i = 0; ok && statistics->rocs && i < statistics->criteria.psds_count; i++)
         ok = add_psds(&s, i, err);
     if (statistics->tallies[MEASURE_COLLAR]) {

@@ -1,4 +1,4 @@
-// The named figures that follow from statistics; see psds-score(1).
+// The named figures that follow from the clip statistics; see psds-score(1).
 #pragma once
 
 #include "score/statistics.h"

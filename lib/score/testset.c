@@ -99,9 +99,13 @@ bool testset_create(TestSet *set, const LabelFiles *files, const System *system,
     *set = (TestSet){.has_references = files->strong.path || strong->clips.names.count};
     if (!set->has_references && !files->weak.path)
         return FAIL(err, "nothing to score against: name the references with -r");
-    return name_clips_and_classes(set, files, system, err) &&
-           make_references(set, strong, files, system, err) &&
-           (!files->weak.path || bind_weak(set, files, err)) && bind_lists(set, files, system, err);
+    if (!name_clips_and_classes(set, files, system, err))
+        return false;
+    if (!make_references(set, strong, files, system, err))
+        return false;
+    if (files->weak.path && !bind_weak(set, files, err))
+        return false;
+    return bind_lists(set, files, system, err);
 }
 
 // With the place where an event list first uses the class, since it may be misspelt there.

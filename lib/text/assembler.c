@@ -15,9 +15,12 @@ static int default_block(const Header *header) {
 bool assembler_start(Assembler *assembler, const Header *header, int fd, Error *err) {
     assembler->header = header;
     assembler->block_limit = default_block(header);
-    return (assembler->block = allocate_floats(BLOCK_FLOATS, err)) &&
-           (assembler->end = record_clone(&(Record){.type = RECORD_END}, 0, err)) &&
-           (assembler->writer = stream_create(fd, header, err));
+    assembler->block = allocate_floats(BLOCK_FLOATS, err);
+    assembler->end = record_clone(&(Record){.type = RECORD_END}, 0, err);
+    if (!assembler->block || !assembler->end)
+        return false;
+    assembler->writer = stream_create(fd, header, err);
+    return assembler->writer;
 }
 
 static bool flush_block(Assembler *assembler, Error *err) {

@@ -30,8 +30,9 @@ bool rows_open(Rows *rows, const char *path, CommentHandler *comment, void *cont
     if (!rows->clip || !(rows->table = table_open(path, &format, err)))
         return false;
     int width = table_width(rows->table);
-    if (!(rows->fields = allocate(width, sizeof *rows->fields, err)) ||
-        !(rows->values = allocate_floats(width, err)))
+    rows->fields = allocate(width, sizeof *rows->fields, err);
+    rows->values = allocate_floats(width, err);
+    if (!rows->fields || !rows->values)
         return false;
     for (int field = 0; field < width; field++) {
         const char *heading = table_heading(rows->table, field);

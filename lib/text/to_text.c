@@ -149,8 +149,9 @@ bool stream_to_text(StreamReader *reader, TextLayout layout, const char *folder,
                        1000LL * header->hop % header->rate || 1000LL * header->lead % header->rate
                            ? MICROSECONDS
                            : MILLISECONDS};
-    bool ok = (stage.row = allocate(header->width + 3, NUMBER_ROOM, err)) &&
-              (stage.held = allocate_floats(header->width, err));
+    stage.row = allocate(header->width + 3, NUMBER_ROOM, err);
+    stage.held = allocate_floats(header->width, err);
+    bool ok = stage.row && stage.held;
     if (ok && layout != TEXT_SCORE_FILES)
         write_head(&stage);
     ok = ok && (layout != TEXT_META || meta_write_header(out, header, err));

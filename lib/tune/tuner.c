@@ -175,10 +175,13 @@ bool tune(const Posteriors *posteriors, const References *references, const Tuni
                 .groups = tuning->overall ? 1 : classes,
                 .group_size = tuning->overall ? classes : 1,
                 .settings = settings};
-    int trials = s.groups * s.candidates.count;
-    bool ok = check_even_frames(posteriors, err) &&
-              (s.outcomes = allocate(trials, sizeof *s.outcomes, err)) &&
-              run_jobs_shown(pool, trials, try_candidate, &s, "smoothings", err) &&
+    int outcome_count = s.groups * s.candidates.count;
+    if (!check_even_frames(posteriors, err))
+        return false;
+    s.outcomes = allocate(outcome_count, sizeof *s.outcomes, err);
+    if (!s.outcomes)
+        return false;
+    bool ok = run_jobs_shown(pool, outcome_count, try_candidate, &s, "smoothings", err) &&
               run_jobs_shown(pool, s.groups, settle_group, &s, "thresholds", err);
     if (ok && tuning->scan)
         write_scan(&s, tuning->scan);
