@@ -17,8 +17,10 @@ static const Option options[] = {
     OPTION_TEXTS('n', "name", "NAME", &names, "the next system's name in the legend (repeatable)"),
     OPTION_TEXT(0, "clip", "NAME", &timeline.wanted, "the clip to draw (default: the first)"),
     OPTION_TEXTS('c', "class", "CLASS", &classes, "draw only this class (repeatable)"),
-    OPTION_REAL(0, "from", "SECONDS", &timeline.seconds.low, 0, MAX_LABEL_SECONDS, "draw from this time (default: 0)"),
-    OPTION_REAL(0, "to", "SECONDS", &timeline.seconds.high, 0, MAX_LABEL_SECONDS, "draw up to this time (default: the end)"),
+    OPTION_REAL(0, "from", "SECONDS", &timeline.seconds.low, 0, MAX_LABEL_SECONDS,
+                "draw from this time (default: 0)"),
+    OPTION_REAL(0, "to", "SECONDS", &timeline.seconds.high, 0, MAX_LABEL_SECONDS,
+                "draw up to this time (default: the end)"),
     OPTION_REAL('t', "threshold", "SCORE", &timeline.threshold, 0, 1,
                 "draw events at this threshold (default: each stream's own)"),
     OPTION_TEXT('o', "output", "FILE", &output, "write the SVG here (default: stdout)"),
@@ -70,7 +72,8 @@ int main(int argc, char **argv) {
     if (timeline.seconds.low >= timeline.seconds.high)
         return report_usage("--from must lie before --to");
     Error err;
-    bool ok = reserve_output(&command, &err) && gather(&command, &err) && draw(&err) && stream_complete(timeline.failed, &err);
+    bool ok = reserve_output(&command, &err) && gather(&command, &err) && draw(&err) &&
+              stream_complete(timeline.failed, &err);
     timeline_free(&timeline);
     return ok ? 0 : report_failure(&err);
 }

@@ -84,7 +84,8 @@ static bool work(Job *job, const Command *command, Error *err) {
         return false;
     job->tuning.scan = job->scan.stream;
     job->tuning.weak = job->paths.weak ? &e->set.weak : NULL;
-    if (!tune(&e->system.posteriors, &e->set.references, &job->tuning, job->pool, job->settings, err))
+    if (!tune(&e->system.posteriors, &e->set.references, &job->tuning, job->pool, job->settings,
+              err))
         return false;
     settings_table_write(job->output.stream, &e->set.classes, job->settings);
     if (job->scan_path && !output_commit(&job->scan, err))
@@ -127,13 +128,15 @@ int main(int argc, char **argv) {
     Tuning *tuning = &job.tuning;
     const Option options[] = {
         LABEL_OPTIONS(&job.paths),
-        OPTION_TEXT('w', "weak", "WEAK", &job.paths.weak, "tune on clip tags instead of timed references"),
+        OPTION_TEXT('w', "weak", "WEAK", &job.paths.weak,
+                    "tune on clip tags instead of timed references"),
         OPTION_CHOICE(0, "method", SMOOTH_CHOICES, &tuning->method,
                       "the smoothing to tune (default: median)"),
         OPTION_CHOICE(0, "metric", METRIC_CHOICES, &tuning->metric,
                       "the figure that chooses the smoothing (default: psds1; with -w, tag_f1)"),
-        OPTION_CHOICE(0, "threshold-metric", F1_CHOICES, &tuning->threshold_metric,
-                      "the F1 that chooses thresholds (default: --metric if an F1, else collar_f1)"),
+        OPTION_CHOICE(
+            0, "threshold-metric", F1_CHOICES, &tuning->threshold_metric,
+            "the F1 that chooses thresholds (default: --metric if an F1, else collar_f1)"),
         OPTION_FLAG(0, "overall", &tuning->overall, "choose one setting for all classes"),
         OPTION_FLAG(0, "refine", &tuning->refine,
                     "also tune hysteresis, merge gap and minimum duration"),

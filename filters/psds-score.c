@@ -65,7 +65,8 @@ static bool print(Job *job, Error *err) {
     testset_report(&evaluation->set, &evaluation->system);
     if (evaluation->set.has_references && !evaluation->statistics.rocs)
         report("PSDS and false alarms per hour need the clips' durations: give -d");
-    if (!summary_add_method(&job->summary, &evaluation->set, &evaluation->statistics, job->bootstrap, err))
+    if (!summary_add_method(&job->summary, &evaluation->set, &evaluation->statistics,
+                            job->bootstrap, err))
         return false;
     bool ok = job->json ? summary_print_json(stdout, &job->summary, classes, err)
                         : summary_print(stdout, &job->summary, classes, job->per_class, err);
@@ -112,8 +113,10 @@ int main(int argc, char **argv) {
                     "take the F1 scores at this threshold (default: the stream's settings)"),
         OPTION_INT(0, "thresholds", "N", &criteria->thresholds, 0, 1000,
                    "PSDS over N even thresholds (default: 0, all)"),
-        OPTION_REAL(0, "dtc", "X", &custom.dtc, 0, 1, "custom PSDS: detection tolerance (default: 0.7)"),
-        OPTION_REAL(0, "gtc", "X", &custom.gtc, 0, 1, "custom PSDS: ground-truth coverage (default: 0.7)"),
+        OPTION_REAL(0, "dtc", "X", &custom.dtc, 0, 1,
+                    "custom PSDS: detection tolerance (default: 0.7)"),
+        OPTION_REAL(0, "gtc", "X", &custom.gtc, 0, 1,
+                    "custom PSDS: ground-truth coverage (default: 0.7)"),
         OPTION_REAL(0, "cttc", "X", &custom.cttc, 0, 1,
                     "custom PSDS: cross-trigger tolerance (default: 0.3)"),
         OPTION_REAL(0, "alpha-ct", "X", &custom.alpha_ct, 0, 100,
@@ -129,7 +132,8 @@ int main(int argc, char **argv) {
                    "add confidence intervals from N resamples"),
         OPTION_REAL(0, "confidence", "X", &job.bootstrap.confidence, 0.5, 0.999,
                     "the confidence level of the intervals (default: 0.95)"),
-        OPTION_WIDE(0, "seed", "N", &job.bootstrap.seed, 0, 1e18, "the seed of the resamples (default: 0)"),
+        OPTION_WIDE(0, "seed", "N", &job.bootstrap.seed, 0, 1e18,
+                    "the seed of the resamples (default: 0)"),
         OPTION_TEXTS(0, "versus", "INPUT", &job.versus,
                      "compare with a second system (implies -b 1000)"),
         OPTION_FLAG('c', "per-class", &job.per_class, "add each class's figures"),

@@ -32,13 +32,14 @@ int main(int argc, char **argv) {
     TextList wanted = {0};
     bool per_class = false, svg = false;
     const char *versus = NULL;
-    const Option options[] = {OPTION_FLAG('c', "per-class", &per_class, "add a row for each class"),
-                              OPTION_TEXTS('f', "figure", "NAME", &wanted,
-                                           "a figure to show; repeatable (default: collar_f1, psds1, psds2)"),
-                              OPTION_TEXT(0, "versus", "SYSTEM", &versus,
-                                          "show differences from this system's runs, with 95% intervals"),
-                              OPTION_FLAG(0, "svg", &svg, "draw bar charts instead of the table"),
-                              {0}};
+    const Option options[] = {
+        OPTION_FLAG('c', "per-class", &per_class, "add a row for each class"),
+        OPTION_TEXTS('f', "figure", "NAME", &wanted,
+                     "a figure to show; repeatable (default: collar_f1, psds1, psds2)"),
+        OPTION_TEXT(0, "versus", "SYSTEM", &versus,
+                    "show differences from this system's runs, with 95% intervals"),
+        OPTION_FLAG(0, "svg", &svg, "draw bar charts instead of the table"),
+        {0}};
     Command command = {.name = "score-table",
                        .synopsis = "[-c | --svg] [-f NAME] [--versus SYSTEM] SYSTEM=SCORES ...",
                        .summary = "Tabulate the mean and deviation of each system's runs.",

@@ -84,8 +84,10 @@ static bool use_threshold(Header *header, double threshold, Error *err) {
     return header->decisions;
 }
 
-bool evaluation_note_inputs(const LabelPaths *labels, char *const *paths, int path_count, Error *err) {
-    const char *const files[] = {labels->strong, labels->weak, labels->durations, path_count ? NULL : "-"};
+bool evaluation_note_inputs(const LabelPaths *labels, char *const *paths, int path_count,
+                            Error *err) {
+    const char *const files[] = {labels->strong, labels->weak, labels->durations,
+                                 path_count ? NULL : "-"};
     for (size_t i = 0; i < COUNT_OF(files); i++)
         if (!input_note(files[i], err))
             return false;

@@ -33,7 +33,8 @@ typedef struct {
 } ScoreOptions;
 
 // Notes the label files and the system's files as inputs, so that an output can be refused early.
-bool evaluation_note_inputs(const LabelPaths *labels, char *const *paths, int path_count, Error *err);
+bool evaluation_note_inputs(const LabelPaths *labels, char *const *paths, int path_count,
+                            Error *err);
 // `paths` are as for system_read. Free the evaluation even after a failure.
 bool evaluation_run(Evaluation *evaluation, const ScoreOptions *options, char *const *paths,
                     int path_count, Error *err);

@@ -106,7 +106,8 @@ static void draw_events(const Figure *figure, const Layer *layer, int label, Box
 
 static double place_frame(const Figure *figure, const Layer *layer, int64_t frame) {
     double duration = figure->timeline->duration;
-    return axis_place(&figure->time, frame_edge(&layer->header, frame, layer->frame_count, duration));
+    return axis_place(&figure->time,
+                      frame_edge(&layer->header, frame, layer->frame_count, duration));
 }
 
 // Steps, or where a column holds several frames, the range of their scores.
@@ -119,7 +120,8 @@ static void draw_scores(const Figure *figure, const Layer *layer, int column, co
         int64_t frame = layer->first_frame + i * overview->stride,
                 at = i * overview->width + column;
         double left = place_frame(figure, layer, frame);
-        double right = place_frame(figure, layer, MIN(frame + overview->stride, layer->frame_count));
+        double right =
+            place_frame(figure, layer, MIN(frame + overview->stride, layer->frame_count));
         if (left == right)
             continue;
         trace_to(&trace, left, axis_place(score, overview->low[at]));
@@ -199,7 +201,8 @@ static bool lay_out(Figure *figure, Error *err) {
     return true;
 }
 
-bool figure_draw(FILE *out, const Timeline *timeline, const TextList *classes, int *row_count, Error *err) {
+bool figure_draw(FILE *out, const Timeline *timeline, const TextList *classes, int *row_count,
+                 Error *err) {
     Figure figure = {.out = out, .timeline = timeline};
     if (!choose_rows(&figure, classes, err) || !lay_out(&figure, err))
         return false;

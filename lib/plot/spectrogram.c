@@ -13,14 +13,17 @@ static bool is_in_decibels(const Header *header) {
 
 static Range level_range(const Layer *layer) {
     const Overview *overview = &layer->overview;
-    double decibel = is_in_decibels(&layer->header) ? 1 : fabs(frontend_value_per_db(&layer->header.front_end));
+    double decibel =
+        is_in_decibels(&layer->header) ? 1 : fabs(frontend_value_per_db(&layer->header.front_end));
     Range range = {INFINITY, -INFINITY};
     for (size_t i = 0; i < (size_t)overview->columns * overview->width; i++)
         range = (Range){fmin(range.low, overview->high[i]), fmax(range.high, overview->high[i])};
-    return (Range){fmax(range.low, range.high - MAX_RANGE_DB * decibel), fmax(range.high, range.low + decibel)};
+    return (Range){fmax(range.low, range.high - MAX_RANGE_DB * decibel),
+                   fmax(range.high, range.low + decibel)};
 }
 
-// Each frame is drawn at the middle of its window, so the picture juts out of the box, which crops it.
+// Each frame is drawn at the middle of its window, so the picture juts out of the box, which crops
+// it.
 static bool draw_levels(FILE *out, const Layer *layer, const Axis *time, Box box, Range range,
                         Error *err) {
     const Overview *overview = &layer->overview;
@@ -75,8 +78,10 @@ static void draw_frequencies(FILE *out, const Header *header, Box box) {
         draw_tick(out, box.left, box.top, -1, header->width);
         return;
     }
-    Axis mel = {
-        {mel_of(front_end, front_end->low_hz), mel_of(front_end, front_end->high_hz)}, SCALE_LINEAR, box.bottom, box.top};
+    Axis mel = {{mel_of(front_end, front_end->low_hz), mel_of(front_end, front_end->high_hz)},
+                SCALE_LINEAR,
+                box.bottom,
+                box.top};
     for (int hz = 250; hz <= front_end->high_hz; hz *= 2)
         if (hz >= front_end->low_hz)
             draw_tick(out, box.left, axis_place(&mel, mel_of(front_end, hz)), -1, hz);
@@ -91,7 +96,8 @@ static bool draw_colour_scale(FILE *out, const Header *header, Range range, Box 
     for (int i = 0; i <= 2; i++)
         draw_tick(out, box.right, box.bottom + i * (box.top - box.bottom) / 2, 1,
                   round(steps * (range.low + i * (range.high - range.low) / 2)) / steps);
-    svg_upright_text(out, box.right + 42, (box.top + box.bottom) / 2, is_in_decibels(header) ? "level (dB)" : "level (natural log)");
+    svg_upright_text(out, box.right + 42, (box.top + box.bottom) / 2,
+                     is_in_decibels(header) ? "level (dB)" : "level (natural log)");
     return svg_heat_map(out, box, levels, SCALE_STEPS, 1, err);
 }
 

@@ -16,7 +16,8 @@ typedef struct {
     TextList given;
 } ClassOption;
 
-#define CLASS_SETTING(option, member, implied) {.name = (option), offsetof(ClassSettings, member), implied}
+#define CLASS_SETTING(option, member, implied)                                                     \
+    { .name = (option), offsetof(ClassSettings, member), implied }
 #define CLASS_OPTION(option, member, min, max, implied) CLASS_SETTING(option, member, implied)
 
 // With NULL `classes` it only checks the numbers, which needs no input yet.

@@ -25,13 +25,15 @@ Criteria criteria_default(void);
 
 #define CRITERIA_OPTIONS(criteria)                                                                 \
     OPTION_REAL(0, "collar", "SECONDS", &(criteria)->collar.seconds, 0, 3600,                      \
-                "collar F1: how far onset and offset may be off (default: 0.2)"),                                       \
-        OPTION_REAL(0, "collar-share", "X", &(criteria)->collar.share, 0, 1e9,                     \
-                    "collar F1: share of an event's length that its offset may be off (default: 0.2)"),                          \
+                "collar F1: how far onset and offset may be off (default: 0.2)"),                  \
+        OPTION_REAL(                                                                               \
+            0, "collar-share", "X", &(criteria)->collar.share, 0, 1e9,                             \
+            "collar F1: share of an event's length that its offset may be off (default: 0.2)"),    \
         OPTION_REAL(0, "segment", "SECONDS", &(criteria)->segment_seconds, 0.001, 1e9,             \
-                    "segment F1: the segments' length (default: 1)"),                                       \
-        OPTION_REAL(0, "intersection", "X", &(criteria)->intersection_share, 0, 1,                 \
-                    "intersection F1: the overlap that a hit needs, as DTC and GTC (default: 0.5)")
+                    "segment F1: the segments' length (default: 1)"),                              \
+        OPTION_REAL(                                                                               \
+            0, "intersection", "X", &(criteria)->intersection_share, 0, 1,                         \
+            "intersection F1: the overlap that a hit needs, as DTC and GTC (default: 0.5)")
 
 enum {
     MEASURE_COLLAR,

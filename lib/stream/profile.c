@@ -27,7 +27,8 @@ Field class_field(int index) {
     int smoothing_count = fields_count(SMOOTHING_FIELDS);
     bool decides = index >= smoothing_count;
     Field field = decides ? DECISION_FIELDS[index - smoothing_count] : SMOOTHING_FIELDS[index];
-    field.offset += decides ? offsetof(ClassSettings, decision) : offsetof(ClassSettings, smoothing);
+    field.offset +=
+        decides ? offsetof(ClassSettings, decision) : offsetof(ClassSettings, smoothing);
     return field;
 }
 

@@ -26,7 +26,8 @@ static Candidates list_candidates(int method, double tag_gate, double period) {
     Candidates c = {.count = 1};
     if (method == SMOOTH_MEDIAN) {
         for (c.count = 0; c.count < 9; c.count++)
-            c.items[c.count].length = round((is_coarse ? period : 0.064) * (c.count + 1) * 1e6) / 1e6;
+            c.items[c.count].length =
+                round((is_coarse ? period : 0.064) * (c.count + 1) * 1e6) / 1e6;
         c.usual = is_coarse ? (int)fmax(0, round(0.448 / period) - 1) : 6;
     } else if (method == SMOOTH_BOXES) {
         for (c.count = 0; c.count < MAX_CANDIDATES; c.count++) {
@@ -63,7 +64,8 @@ typedef struct {
 
 static bool make_subset(const Search *s, int group, int candidate, ClassSubset *subset,
                         Error *err) {
-    *subset = (ClassSubset){s->references, s->tuning->weak, &s->tuning->criteria, .first = group * s->group_size};
+    *subset = (ClassSubset){s->references, s->tuning->weak, &s->tuning->criteria,
+                            .first = group * s->group_size};
     ClassSettings *settings = allocate(s->group_size, sizeof *settings, err);
     for (int c = 0; settings && c < s->group_size; c++)
         settings[c].smoothing = s->candidates.items[candidate];
@@ -113,7 +115,8 @@ static bool settle_group(void *context, int group, Error *err) {
     const Outcome *outcomes = s->outcomes + group * s->candidates.count;
     int best = s->candidates.usual, metric = s->tuning->threshold_metric;
     if (!has_labels(s, group)) {
-        s->settings[group] = (ClassSettings){s->candidates.items[best], class_settings_default().decision};
+        s->settings[group] =
+            (ClassSettings){s->candidates.items[best], class_settings_default().decision};
         return true;
     }
     for (int i = 0; i < s->candidates.count; i++)
@@ -151,8 +154,8 @@ static void write_scan(const Search *s, FILE *out) {
     }
 }
 
-// Lengths in seconds become frames, so a score file's frames must be equally long. The first and the
-// last may differ, as a tagger's do.
+// Lengths in seconds become frames, so a score file's frames must be equally long. The first and
+// the last may differ, as a tagger's do.
 static bool check_even_frames(const Posteriors *posteriors, Error *err) {
     double period = frame_period(&posteriors->header);
     for (int i = 0; i < posteriors->names.count; i++) {
@@ -168,13 +171,14 @@ static bool check_even_frames(const Posteriors *posteriors, Error *err) {
 bool tune(const Posteriors *posteriors, const References *references, const Tuning *tuning,
           Pool *pool, ClassSettings *settings, Error *err) {
     int classes = references->class_count;
-    Search s = {posteriors,
-                references,
-                tuning,
-                list_candidates(tuning->method, tuning->tag_gate, frame_period(&posteriors->header)),
-                .groups = tuning->overall ? 1 : classes,
-                .group_size = tuning->overall ? classes : 1,
-                .settings = settings};
+    Search s = {
+        posteriors,
+        references,
+        tuning,
+        list_candidates(tuning->method, tuning->tag_gate, frame_period(&posteriors->header)),
+        .groups = tuning->overall ? 1 : classes,
+        .group_size = tuning->overall ? classes : 1,
+        .settings = settings};
     int outcome_count = s.groups * s.candidates.count;
     if (!check_even_frames(posteriors, err))
         return false;
