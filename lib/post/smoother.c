@@ -230,17 +230,17 @@ int64_t smoother_end_clip(Smoother *smoother, double last_share) {
 static void take_class(const Smoother *smoother, const ClassState *state, float *column,
                        int count) {
     const Track *track = &state->track;
-    const int parts = smoother->parts, stride = track->parts > 1;
+    const size_t width = smoother->class_count, parts = smoother->parts;
+    const size_t first = smoother->taken - track->base * parts;
     float gate = state->settings.tag_gate > 0 ? (float)state->settings.tag_gate : -INFINITY;
-    int64_t frame = smoother->taken / parts - track->base;
-    int part = (int)(smoother->taken % parts);
-    for (int f = 0; f < count; f++, column += smoother->class_count) {
-        float score = track->smooth[frame * track->parts + part * stride];
-        *column = state->tags[frame] >= gate ? score : 0;
-        if (++part == parts) {
-            part = 0;
-            frame++;
-        }
+    if (parts == 1) { // the usual case, without a division per value
+        for (size_t f = 0; f < (size_t)count; f++)
+            column[f * width] = state->tags[first + f] >= gate ? track->smooth[first + f] : 0;
+        return;
+    }
+    for (size_t f = 0; f < (size_t)count; f++) {
+        size_t frame = (first + f) / parts, at = track->parts > 1 ? first + f : frame;
+        column[f * width] = state->tags[frame] >= gate ? track->smooth[at] : 0;
     }
 }
 

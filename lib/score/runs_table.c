@@ -51,17 +51,27 @@ static void print_number(FILE *out, double value) {
         fprintf(out, "\t%.6f", value);
 }
 
-static void print_header(const Layout *layout) {
+// A figure's name may hold a class's, so it is written as any name is.
+static bool print_heading(FILE *out, const char *figure, const char *suffix, Error *err) {
+    char *heading = format_text(err, "%s%s", figure, suffix);
+    if (!heading)
+        return false;
+    fputc('\t', out);
+    tsv_put(out, heading);
+    free(heading);
+    return true;
+}
+
+static bool print_header(const Layout *layout, Error *err) {
+    const char *const suffixes[] = {"", layout->intervals ? "_low" : "_sd", "_high"};
+    int count = layout->intervals ? 3 : 1 + layout->deviations;
     fputs(layout->per_class ? "system\tclass\truns" : "system\truns", layout->out);
-    for (int f = 0; f < layout->figures->count; f++) {
-        fprintf(layout->out, "\t%s", layout->figures->items[f]);
-        if (layout->intervals)
-            fprintf(layout->out, "\t%s_low\t%s_high", layout->figures->items[f],
-                    layout->figures->items[f]);
-        else if (layout->deviations)
-            fprintf(layout->out, "\t%s_sd", layout->figures->items[f]);
-    }
+    for (int f = 0; f < layout->figures->count; f++)
+        for (int i = 0; i < count; i++)
+            if (!print_heading(layout->out, layout->figures->items[f], suffixes[i], err))
+                return false;
     fputc('\n', layout->out);
+    return true;
 }
 
 static void print_row(const Layout *layout, int system, const char *class) {
@@ -103,8 +113,7 @@ bool runs_print(FILE *out, const Runs *runs, const Names *figures, bool per_clas
     }
     Names classes = {0};
     bool ok = !per_class || list_classes(runs, &classes, err);
-    if (ok)
-        print_header(&layout);
+    ok = ok && print_header(&layout, err);
     for (int system = 0; ok && system < runs->systems.count; system++)
         for (int c = 0; system != baseline && c <= classes.count; c++)
             print_row(&layout, system, c < classes.count ? classes.items[c] : NULL);
