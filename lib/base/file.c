@@ -237,26 +237,37 @@ static int is_visible(const struct dirent *entry) {
     return entry->d_name[0] != '.';
 }
 
-// Adds `path`, or what lies below it, without the first `skip` characters.
-static bool walk(const char *path, size_t skip, const Ancestor *parent, Names *files, Error *err) {
+typedef struct {
+    size_t skip; // characters of each path that are left off
+    Names *files;
+    int *unreadable; // or NULL, and then such a folder is an error
+} Walk;
+
+// Adds `path`, or what lies below it.
+static bool walk_from(const Walk *walk, const char *path, const Ancestor *parent, Error *err) {
     Ancestor self = {.parent = parent};
     bool found = stat(path, &self.info) == 0;
     if (parent && found && !S_ISDIR(self.info.st_mode) && !S_ISREG(self.info.st_mode))
         return true;
     if (parent && !(found && S_ISDIR(self.info.st_mode))) // a broken link fails when it is read
-        return names_add(files, path + skip, err) >= 0;
+        return names_add(walk->files, path + walk->skip, err) >= 0;
     for (const Ancestor *above = parent; above; above = above->parent)
         if (above->info.st_dev == self.info.st_dev && above->info.st_ino == self.info.st_ino)
             return true;
 
     struct dirent **entries;
     int count = scandir(path, &entries, is_visible, alphasort);
+    if (count < 0 && parent && walk->unreadable) {
+        report("%s: %s", path, strerror(errno));
+        ++*walk->unreadable;
+        return true;
+    }
     if (count < 0)
         return FAIL_ERRNO(err, path);
     bool ok = true;
     for (int i = 0; i < count; i++) {
         char *child = ok ? format_text(err, "%s/%s", path, entries[i]->d_name) : NULL;
-        ok = child && walk(child, skip, &self, files, err);
+        ok = child && walk_from(walk, child, &self, err);
         free(child);
         free(entries[i]);
     }
@@ -264,6 +275,10 @@ static bool walk(const char *path, size_t skip, const Ancestor *parent, Names *f
     return ok;
 }
 
+bool folder_walk_readable(const char *folder, Names *files, int *unreadable, Error *err) {
+    return walk_from(&(Walk){strlen(folder) + 1, files, unreadable}, folder, NULL, err);
+}
+
 bool folder_walk(const char *folder, Names *files, Error *err) {
-    return walk(folder, strlen(folder) + 1, NULL, files, err);
+    return folder_walk_readable(folder, files, NULL, err);
 }

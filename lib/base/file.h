@@ -49,3 +49,6 @@ const char *path_extension(const char *path);
 // with a dot are passed over, and so are FIFOs, sockets and devices, which could block for ever.
 // Links are followed, except back into their own ancestors.
 bool folder_walk(const char *folder, Names *files, Error *err);
+// The same, but unless `unreadable` is NULL, a subfolder that cannot be listed is reported and
+// counted there, and the walk goes on.
+bool folder_walk_readable(const char *folder, Names *files, int *unreadable, Error *err);

@@ -134,7 +134,7 @@ static bool list_clip(Dataset *dataset, ClipList *list, const Clip *clip, Error 
 
 // The clips that are held out do not depend on the seed, so that runs compare.
 static bool sort_clips(Dataset *dataset, const Recipe *recipe, Error *err) {
-    const Corpus *training = &dataset->training, *validation = &dataset->validation;
+    const Corpus *training = &dataset->training;
     int weak_left = 0;
     for (int i = 0; i < training->names.count; i++)
         weak_left += training->clips[i].kind == DATA_WEAK;
@@ -150,12 +150,33 @@ static bool sort_clips(Dataset *dataset, const Recipe *recipe, Error *err) {
         if (ok && weak && !held && recipe->weak_as_unlabelled)
             ok = list_clip(dataset, &dataset->kinds[DATA_UNLABELLED], clip, err);
     }
-    int held_count = dataset->valid.count;
-    for (int i = 0; ok && i < validation->names.count; i++)
-        if (validation->clips[i].kind != DATA_UNLABELLED)
-            ok = list_clip(dataset, &dataset->valid, &validation->clips[i], err);
-    return ok && (validation->names.count == 0 || dataset->valid.count > held_count ||
-                  FAIL(err, "no validation clip has labels: give --valid-strong or --valid-weak"));
+    return ok;
+}
+
+// Beside clips with events, those that no label names have none, as psds-score takes them.
+static bool list_validation_clips(Dataset *dataset, Error *err) {
+    Corpus *corpus = &dataset->validation;
+    ClipList *list = &dataset->valid;
+    int kinds[DATA_KINDS] = {0};
+    for (int i = 0; i < corpus->names.count; i++)
+        kinds[corpus->clips[i].kind]++;
+    if (kinds[DATA_UNLABELLED] > 0 && kinds[DATA_UNLABELLED] == corpus->names.count)
+        return FAIL(err, "no validation clip has labels: give --valid-strong or --valid-weak");
+    for (int i = 0; i < corpus->names.count; i++) {
+        Clip *clip = &corpus->clips[i];
+        bool unnamed = clip->kind == DATA_UNLABELLED;
+        if (unnamed && kinds[DATA_STRONG] == 0)
+            continue;
+        uint64_t fingerprint = dataset->fingerprint;
+        if (unnamed)
+            clip->kind = DATA_STRONG;
+        if (!list_clip(dataset, list, clip, err))
+            return false;
+        if (unnamed) // a checkpoint knows the labelled ones alone
+            dataset->fingerprint = fingerprint;
+        dataset->unnamed += unnamed;
+    }
+    return true;
 }
 
 static bool read_streams(Dataset *dataset, const DataFiles *files, const Model *base, Error *err) {
@@ -185,7 +206,7 @@ bool dataset_load(Dataset *dataset, const DataFiles *files, const Recipe *recipe
         choose_classes(dataset, &label_files[0], base, files->replace_classes, err) &&
         apply_labels(dataset, &dataset->training, &label_files[0], files->allow_missing, err) &&
         apply_labels(dataset, &dataset->validation, &label_files[1], files->allow_missing, err) &&
-        sort_clips(dataset, recipe, err);
+        sort_clips(dataset, recipe, err) && list_validation_clips(dataset, err);
     for (int set = 0; label_files && set < 2; set++)
         for (int i = 0; i < label_files[set].count; i++)
             labels_free(&label_files[set].items[i].labels);
@@ -196,6 +217,9 @@ bool dataset_load(Dataset *dataset, const DataFiles *files, const Recipe *recipe
 void dataset_report(const Dataset *dataset) {
     if (dataset->missing)
         report("skipped %d names in the labels that match no clip", dataset->missing);
+    if (dataset->unnamed)
+        report("validation clips that no label names, taken to have no events: %d",
+               dataset->unnamed);
     if (dataset->unseen_classes)
         report("the starting model's classes that no label names are kept, and count as absent "
                "from the labelled clips: %d",

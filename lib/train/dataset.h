@@ -31,6 +31,7 @@ typedef struct {
     Names classes;
     ClipList kinds[DATA_KINDS], valid;
     int unseen_classes; // of the starting model, that no label names
+    int unnamed;        // validation clips that no label names
     int missing;        // names in label files that match no clip
     uint64_t fingerprint;
 } Dataset;

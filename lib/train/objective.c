@@ -10,8 +10,9 @@ enum { HEADS = 3 }; // the student's, the teacher's, and the one on the student'
 
 // A head's probabilities, and the loss's gradient by them.
 typedef struct {
-    Tagging tagging;
-    float *frames, *frame_gradient; // [frames][classes]
+    Tagging tagging;                // over the clip and its filling
+    size_t skipped, count;          // the values before the clip's, and the clip's
+    float *frames, *frame_gradient; // [frames][classes], from the clip's first frame
     float *tags, *tag_gradient;     // [classes]
 } Head;
 
@@ -36,27 +37,38 @@ void objective_count(Objective *objective, const Example *examples, int count) {
 }
 
 // `logits` points at a frames output, which its attention output follows.
-static Head head_forward(const Objective *objective, int frames, const float *const *logits,
-                         float **scratch) {
-    size_t count = (size_t)frames * objective->classes;
-    Head head = {.frames = *scratch, .tags = *scratch + count};
-    head.frame_gradient = head.tags + objective->classes;
-    head.tag_gradient = head.frame_gradient + count;
-    *scratch += head_floats(frames, objective->classes);
-    memset(head.frame_gradient, 0, (count + objective->classes) * sizeof(float));
+static Head head_forward(const Objective *objective, const Outputs *outputs, int frames,
+                         const float *const *logits, float **scratch) {
+    size_t classes = objective->classes;
+    int pooled = outputs->before + frames + outputs->after;
+    float *posteriors = *scratch, *gradient = posteriors + (pooled + 1) * classes;
+    *scratch += head_floats(pooled, objective->classes);
+    memset(gradient, 0, (pooled + 1) * classes * sizeof(float));
 
-    head.tagging =
-        (Tagging){objective->pooling, frames, objective->classes, head.frames, logits[1]};
-    posteriors_from_logits(logits[0], count, 1, head.frames);
+    size_t skipped = outputs->before * classes;
+    Head head = {.tagging = {objective->pooling, pooled, objective->classes, posteriors,
+                             logits[1] ? logits[1] - skipped : NULL},
+                 .skipped = skipped,
+                 .count = frames * classes,
+                 .frames = posteriors + skipped,
+                 .frame_gradient = gradient + skipped,
+                 .tags = posteriors + pooled * classes,
+                 .tag_gradient = gradient + pooled * classes};
+    posteriors_from_logits(logits[0] - skipped, pooled * classes, 1, posteriors);
     tagging_forward(&head.tagging, head.tags);
     return head;
 }
 
 static void head_backward(const Head *head, float *const *logit_gradients) {
-    tagging_backward(&head->tagging, head->tag_gradient, head->frame_gradient, logit_gradients[1]);
-    for (int i = 0; i < head->tagging.frames * head->tagging.classes; i++) {
-        double p = probability_bounded(head->frames[i]); // a saturated mistake keeps its gradient
-        logit_gradients[0][i] += (float)(head->frame_gradient[i] * p * (1 - p));
+    const Tagging *tagging = &head->tagging;
+    float *gradient = head->frame_gradient - head->skipped;
+    float *to_logits = logit_gradients[0] - head->skipped;
+    tagging_backward(tagging, head->tag_gradient, gradient,
+                     logit_gradients[1] ? logit_gradients[1] - head->skipped : NULL);
+    for (int i = 0; i < tagging->frames * tagging->classes; i++) {
+        // A saturated mistake keeps its gradient.
+        double p = probability_bounded(tagging->posteriors[i]);
+        to_logits[i] += (float)(gradient[i] * p * (1 - p));
     }
 }
 
@@ -92,8 +104,7 @@ static double tag_agreement(const Objective *objective, double weight, Head *hea
 static double consistency_term(const Objective *objective, Head *student, const Head *teacher) {
     double weight = objective->recipe->consistency;
     double scale = weight * objective->ramp / (objective->frames * objective->classes);
-    return squared_error(student->frames, teacher->frames,
-                         student->tagging.frames * objective->classes, scale,
+    return squared_error(student->frames, teacher->frames, (int)student->count, scale,
                          student->frame_gradient) +
            tag_agreement(objective, weight, student, teacher);
 }
@@ -142,7 +153,8 @@ void objective_clip(const Objective *objective, const Example *example, const Ou
     int frames = example->outputs;
     memset(terms, 0, TERM_COUNT * sizeof *terms);
 
-    Head student = head_forward(objective, frames, outputs->student + OUTPUT_FRAMES, &scratch);
+    Head student =
+        head_forward(objective, outputs, frames, outputs->student + OUTPUT_FRAMES, &scratch);
     terms[TERM_STRONG] = frame_term(objective, example, &student);
     terms[TERM_WEAK] = tag_term(objective, example, &student);
     terms[TERM_REGULARISER] = regulariser_term(objective, example, outputs);
@@ -150,11 +162,13 @@ void objective_clip(const Objective *objective, const Example *example, const Ou
     Head teacher;
     bool has_teacher = outputs->teacher[OUTPUT_FRAMES];
     if (has_teacher) {
-        teacher = head_forward(objective, frames, outputs->teacher + OUTPUT_FRAMES, &scratch);
+        teacher =
+            head_forward(objective, outputs, frames, outputs->teacher + OUTPUT_FRAMES, &scratch);
         terms[TERM_CONSISTENCY] = consistency_term(objective, &student, &teacher);
     }
     if (outputs->student[OUTPUT_CNN_FRAMES]) {
-        Head cnn = head_forward(objective, frames, outputs->student + OUTPUT_CNN_FRAMES, &scratch);
+        Head cnn = head_forward(objective, outputs, frames, outputs->student + OUTPUT_CNN_FRAMES,
+                                &scratch);
         terms[TERM_CNN_TAGS] = tag_term(objective, example, &cnn) +
                                tag_agreement(objective, recipe->tag_consistency, &cnn, &student);
         head_backward(&cnn, outputs->gradient + OUTPUT_CNN_FRAMES);

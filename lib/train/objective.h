@@ -26,10 +26,13 @@ typedef struct {
     double clips, frames, tagged_clips, labelled_frames, edged_frames;
 } Objective;
 
-// By OUTPUT_*, from the clip's first frame, so that padding plays no part. NULL where absent.
+// By OUTPUT_*, from the clip's first frame. NULL where absent.
 typedef struct {
     const float *student[OUTPUT_COUNT], *teacher[OUTPUT_COUNT];
     float *gradient[OUTPUT_COUNT]; // of the student's outputs; added to
+    // Frames of filling around the clip. They are pooled into its tags, as they are in inference,
+    // and play no other part.
+    int before, after;
 } Outputs;
 
 void objective_count(Objective *objective, const Example *examples, int count);

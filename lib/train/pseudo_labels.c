@@ -16,10 +16,10 @@ static bool label_example(const Tagging *tagging, Smoother *smoother, double wei
     for (int c = 0; c < classes; c++)
         example->tags[c] = example->tags[c] >= THRESHOLD;
     // A median and a threshold give the same in either order.
-    if (!smooth_clip(smoother, tagging->posteriors, tagging->frames, &(TagWindow){0, example->tags},
-                     1, example->labels, err))
+    if (!smooth_clip(smoother, tagging->posteriors, example->outputs,
+                     &(TagWindow){0, example->tags}, 1, example->labels, err))
         return false;
-    for (int i = 0; i < tagging->frames * classes; i++)
+    for (int i = 0; i < example->outputs * classes; i++)
         example->labels[i] = example->labels[i] > THRESHOLD ? example->tags[i % classes] : 0;
     return true;
 }
@@ -33,7 +33,9 @@ bool pseudo_label(const Model *model, const Pass *teacher, double weight, float 
     for (int i = 0; ok && i < count; i++) {
         if (examples[i].label_weight > 0)
             continue;
-        Tagging tagging = {model->pooling, examples[i].outputs, geometry.classes, scratch,
+        int pooled =
+            model->fill_window ? output_count(&geometry, geometry.window) : examples[i].outputs;
+        Tagging tagging = {model->pooling, pooled, geometry.classes, scratch,
                            pass_output(teacher, OUTPUT_ATTENTION, i)};
         posteriors_from_logits(pass_output(teacher, OUTPUT_FRAMES, i),
                                (size_t)tagging.frames * geometry.classes, 1, scratch);

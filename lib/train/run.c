@@ -168,7 +168,7 @@ static bool validate_if_due(Run *run, Error *err) {
     Model *model = state->models[recipe->save];
     float *scores = state->history.entries[step - 1].scores;
     if (!class_statistics_set_profiles(&state->class_statistics, recipe, model, err) ||
-        !validation_score(model, &run->dataset.valid, recipe->precision, run->pool, scores, err))
+        !validation_score(model, &run->dataset.valid, run->pool, scores, err))
         return FAIL_IN(err, "step %lld: validation", (long long)step);
     return recipe->select == SELECT_LAST ||
            state_offer(state, validation_merit(scores, recipe->select), err);

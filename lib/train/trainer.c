@@ -129,18 +129,24 @@ static bool pseudo_label_if_needed(Trainer *trainer, Random random, Error *err) 
 static void clip_loss(void *context, int i, int thread) {
     Trainer *trainer = context;
     const Model *model = trainer->state->models[SAVE_STUDENT];
+    const Batch *batch = &trainer->batch;
     Outputs outputs = {0};
+    if (model->fill_window) {
+        outputs.before = batch->starts[i];
+        outputs.after = output_count(&batch->geometry, batch->frames) - outputs.before -
+                        batch->examples[i].outputs;
+    }
     for (int output = 0; output < OUTPUT_COUNT; output++) {
         if (model->outputs[output] < 0)
             continue;
-        size_t start = (size_t)trainer->batch.starts[i] * model_output_width(model, output);
+        size_t start = (size_t)batch->starts[i] * model_output_width(model, output);
         outputs.student[output] = pass_output(trainer->student, output, i) + start;
         outputs.gradient[output] = pass_output_gradient(trainer->student, output, i) + start;
         if (teacher_compares(trainer->recipe) &&
             (output == OUTPUT_FRAMES || output == OUTPUT_ATTENTION))
             outputs.teacher[output] = pass_output(trainer->teacher, output, i) + start;
     }
-    objective_clip(&trainer->objective, &trainer->batch.examples[i], &outputs,
+    objective_clip(&trainer->objective, &batch->examples[i], &outputs,
                    trainer->scratch + thread * trainer->scratch_size, trainer->terms[i]);
 }
 

@@ -137,12 +137,12 @@ static bool score_kind(const Ensemble *ensemble, const ClipList *clips, int kind
     return ok;
 }
 
-bool validation_score(Model *model, const ClipList *clips, int precision, Pool *pool,
-                      float scores[SCORE_COUNT], Error *err) {
-    Ensemble ensemble = {.options = {precision, POOLING_AS_TRAINED, .temperature = 1},
+bool validation_score(Model *model, const ClipList *clips, Pool *pool, float scores[SCORE_COUNT],
+                      Error *err) {
+    Ensemble ensemble = {.options = {PRECISION_FP32, POOLING_AS_TRAINED, .temperature = 1},
                          .count = 1,
                          .models = {model},
-                         .networks = {network_create(model, MODE_INFER, precision, pool, err)},
+                         .networks = {network_create(model, MODE_INFER, PRECISION_FP32, pool, err)},
                          .stride = geometry_of(model).stride,
                          .width = model->classes.count};
     Summary strong = {0}, weak = {0};

@@ -43,6 +43,31 @@ separation() {
     grep -q collar_f1 curves.svg
 }
 
+@test "validation scores as the pipeline does, at any precision and with clips that have no rows" {
+    awk 'NR == 1 || NF > 1 && $1 !~ /7/' b.strong >some.strong
+    crnn-train --architecture tiny --rate 0.01 --steps 30 --precision fast -s a.strong -o m.bin a.mel \
+        --valid b.mel --valid-strong some.strong --validations 1 --log log.tsv
+    crnn-fwd -m m.bin b.mel | posterior-smooth | psds-score -r some.strong >scores
+    for name in psds1 psds2 collar_f1 intersection_f1; do
+        holds "$(column $name log.tsv | tail -1) > 0"
+        grep -x "$name.$(column $name log.tsv | tail -1)" scores
+    done
+}
+
+# One step that changes no weight, and leaves the batch's statistics in the model.
+@test "training pools a filled window into tags as inference does" {
+    wav2mel a/a0.wav >one.mel
+    printf 'filename\tevent_labels\na0\tlow,high\n' >one.tsv
+    for pooling in attention mean linear-softmax; do
+        crnn-train --architecture tiny --window 6 --fill-window yes --pooling $pooling --steps 1 \
+            --rate 0 --norm-momentum 1 --dropout 0 --mixup 0 --shift 0 --gain 0 --filter 0 \
+            --place-randomly no --batch 0,1,0 -w one.tsv --log log.tsv -o m.bin one.mel
+        crnn-fwd -m m.bin one.mel | frames2txt --tags >tags.tsv
+        loss="-log($(column low tags.tsv) * $(column high tags.tsv)) / 2"
+        holds "($loss - $(column weak log.tsv)) ^ 2 < 0.01 ^ 2"
+    done
+}
+
 # bats test_tags=long
 @test "learns tags from weak labels alone" {
     crnn-train --architecture tiny --rate 0.01 --steps 150 --batch 0,6,0 -w a.weak -o weak.bin a.mel \

@@ -61,19 +61,18 @@ fact() {
     [[ $(crnn-model info many.bin | grep -c '^class') == 100 ]]
 }
 
-@test "clips of any length; padding adds no loss" {
+@test "clips of any length; padding adds no frame loss" {
     mkdir odd
     sox a/a0.wav odd/blip.wav trim 0 0.01
     sox a/*.wav odd/long.wav
     wav2mel odd >odd.mel
     printf 'filename\tonset\toffset\tevent_label\nblip\t0\t0.01\tlow\nlong\t11\t11.5\tlow\n' >odd.tsv
     train -s odd.tsv --reg mpr --window 3 --warp 1 --time-masks 1 -o m.bin odd.mel
-    # With an output of 1 everywhere, a frame of padding that counted would be a gross error.
+    # Every output is near 0.1, so the loss is -ln 0.1 in the clip, and would be -ln 0.9 around it.
     printf 'filename\tonset\toffset\tevent_label\na0\t0\t2\tlow\n' >full.tsv
     wav2mel a/a0.wav >a0.mel
-    train -s full.tsv --window 8 --fill-window yes --rate 0.1 --steps 30 --batch 1,0,0 --log log.tsv -o m.bin a0.mel
-    holds "$(column strong log.tsv | tail -1) < 0.001"
-    holds "$(sox -V1 -n -r 16000 -t wav - trim 0 2 | wav2mel | crnn-fwd -m m.bin | frames2txt | column low - | sort -g | head -1) > 0.9"
+    train -s full.tsv --window 8 --fill-window yes --init-gain 0.01 --batch 1,0,0 --log log.tsv -o m.bin a0.mel
+    holds "($(column strong log.tsv | tail -1) - 2.303) ^ 2 < 0.2 ^ 2"
 }
 
 @test "labels are checked before the first step" {

@@ -120,22 +120,24 @@ static void regulariser_values(void **state) {
 typedef struct {
     Recipe recipe;
     int pooling, moved; // OUTPUT_* whose values the test moves
+    int filling;        // frames on each side of the clip
     unsigned terms;     // bits of the TERM_* that pass their gradient to it
 } Case;
 
 static double whole_objective(const void *context, float *values, float *gradient) {
     const Case *test = context;
     float logits[OUTPUT_COUNT][2][VALUES], unused[VALUES] = {0}, labels[SCORES];
-    Outputs outputs = {0};
+    Outputs outputs = {.before = test->filling, .after = test->filling};
+    int start = test->filling * CLASSES;
     for (int output = 0; output < OUTPUT_COUNT; output++) {
         fill(logits[output][0], VALUES, -2, 2, output);
         fill(logits[output][1], VALUES, -2, 2, OUTPUT_COUNT + output);
-        outputs.student[output] = output == test->moved ? values : logits[output][0];
-        outputs.gradient[output] = output == test->moved ? gradient : unused;
-        outputs.teacher[output] = logits[output][1];
+        outputs.student[output] = (output == test->moved ? values : logits[output][0]) + start;
+        outputs.gradient[output] = (output == test->moved ? gradient : unused) + start;
+        outputs.teacher[output] = logits[output][1] + start;
     }
     fill(labels, SCORES, 0, 1, 3);
-    Example example = {.outputs = FRAMES,
+    Example example = {.outputs = FRAMES - 2 * test->filling,
                        .labels = labels,
                        .hard = (uint8_t *)HARD,
                        .tags = (float[]){1, 0, 0.4f},
@@ -174,7 +176,8 @@ static void objective_gradients(void **state) {
                 test.terms = main_head ? ~(1u << TERM_CNN_TAGS | 1u << TERM_DOMAIN) : ~0u;
                 float values[VALUES];
                 fill(values, VALUES, -2, 2, 20);
-                check_gradient(whole_objective, &test, values, VALUES, 1e-2f);
+                for (test.filling = 0; test.filling <= 1; test.filling++)
+                    check_gradient(whole_objective, &test, values, VALUES, 1e-2f);
             }
 }
 
