@@ -7,6 +7,7 @@
 #include "audio/frontend_options.h"
 #include "audio/presets.h"
 #include "audio/timestamp.h"
+#include "base/file_roles.h"
 #include "base/options.h"
 #include "base/pool.h"
 #include "kernel/variant.h"
@@ -40,9 +41,8 @@ static const Option options[] = {
                "channels of raw input (default: 1)"),
     OPTION_FLAG(0, "live", &settings.decoding.live,
                 "pass frames on at once; implied by piped --raw"),
-    OPTION_TEXT(
-        0, "start-time", "TIME", &start,
-        "clock time of the start: 2024-05-01T06:30:00, now, or that in the name or the file"),
+    OPTION_TEXT(0, "start-time", "TIME", &start,
+                "clock time of the start: 2024-05-01T06:30:00, or from: name, file, now"),
     FRONT_END_OPTIONS(&asked),
     OPTION_THREADS(&settings.threads),
     {0},
@@ -80,6 +80,8 @@ static int convert(Inputs *inputs) {
     int64_t failed;
     if (clip_name && inputs->paths.count && !inputs_rename(inputs, clip_name, &err))
         return report_usage("--name: %s", err.text);
+    if (!inputs_note(inputs->paths.items, inputs->paths.count, &err))
+        return report_failure(&err);
     if (print_files)
         return inputs_print(inputs, stdout, &err) ? inputs->failed != 0 : report_failure(&err);
     if (settings.start == START_GIVEN && inputs->paths.count > 1)

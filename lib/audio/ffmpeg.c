@@ -12,19 +12,16 @@
 #include "base/memory.h"
 
 // Those that read nothing but the file itself.
-#define DEMUXERS                                                                                   \
-    "mov,matroska,amr,aac,asf,avi,flv,wv,ape,ac3,eac3,mpeg,mpegts,"                                \
-    "wav,w64,ogg,flac,mp3,aiff,au,caf,nistsphere,voc"
+static char demuxers[] = "mov,matroska,amr,aac,asf,avi,flv,wv,ape,ac3,eac3,mpeg,mpegts,"
+                         "wav,w64,ogg,flac,mp3,aiff,au,caf,nistsphere,voc";
 
 // Returns an errno. `descriptors` become the process's stdin, stdout and stderr.
-static int spawn(pid_t *process, char *input, int64_t skip, const int descriptors[3]) {
-    char skip_text[24];
-    snprintf(skip_text, sizeof skip_text, "%lld", (long long)skip);
+static int spawn(pid_t *process, char *protocols, char *input, const int descriptors[3]) {
     // clang-format off
     char *arguments[] = {
         "ffmpeg", "-nostdin", "-loglevel", "error",
-        "-protocol_whitelist", "file", "-format_whitelist", DEMUXERS,
-        "-skip_initial_bytes", skip_text, "-i", input,
+        "-protocol_whitelist", protocols, "-format_whitelist", demuxers,
+        "-i", input,
         "-map", "0:a:0", "-map_metadata", "-1", "-c:a", "pcm_f32le", "-f", "wav", "pipe:1", NULL};
     // clang-format on
     posix_spawn_file_actions_t actions;
@@ -48,12 +45,14 @@ bool ffmpeg_start(Ffmpeg *self, Bytes *bytes, int64_t origin, const char *format
         close(self->messages);
         return false;
     }
-    // With "file:", no name can pass for an option or another protocol.
-    char *input = format_text(err, "file:%s", bytes->path ? bytes->path : "/dev/stdin");
+    // With "file:", no name can pass for an option or another protocol. Stdin may stand at an
+    // offset, and a copy of a pipe has a hole in the place of its ID3 tags.
+    long long start = bytes->path ? 0 : bytes->origin + origin;
+    char *input = start ? format_text(err, "subfile,,start,%lld,end,0,,:file:/dev/stdin", start)
+                        : format_text(err, "file:%s", bytes->path ? bytes->path : "/dev/stdin");
+    char *protocols = start ? "subfile,file" : "file";
     int descriptors[3] = {bytes->fd, ends[1], self->messages};
-    // ffmpeg passes over ID3 tags by itself, but a copy of a pipe has a hole in their place.
-    int64_t skip = bytes->path ? 0 : bytes->origin + origin;
-    int failure = input ? spawn(&self->process, input, skip, descriptors) : ENOMEM;
+    int failure = input ? spawn(&self->process, protocols, input, descriptors) : ENOMEM;
     free(input);
     close(ends[1]);
     if (failure) {

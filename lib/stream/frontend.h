@@ -21,19 +21,19 @@ enum { LOGARITHM_DB, LOGARITHM_LN };
 enum { PRESET_DCASE, PRESET_DACRNN, PRESET_YAMNET, PRESET_GPVAD, PRESET_EFFICIENTAT };
 
 typedef struct {
-    int rate;      // Hz
-    int fft;       // samples in the transform
-    int hop;       // samples
-    int window;    // WINDOW_*
-    bool periodic; // else the window is symmetric
-    int bands;     // mel triangles
+    int rate;   // Hz
+    int fft;    // samples in the transform
+    int hop;    // samples
+    int window; // WINDOW_*
+    int bands;  // mel triangles
+    int power;  // 1 sums magnitudes, 2 their squares
     double low_hz, high_hz;
-    int power;                   // 1 sums magnitudes, 2 their squares
     double floor_db, ceiling_db; // the limits of LOGARITHM_DB
+    bool periodic;               // else the window is symmetric
 
     // A file may leave these out, which makes them zero.
-    int window_length; // samples, fewer than `fft`; 0 for as many
     bool uncentred;    // frame i starts at sample i * hop, rather than being centred there
+    int window_length; // samples, fewer than `fft`; 0 for as many
     // Uncentred frames lie wholly inside the audio, unless a network takes patches of `patch`
     // frames every `patch_hop`. Then the audio counts as filled with zeros to whole patches, and
     // the frames are those of the patches that start inside it. The rest are frontend_silence().

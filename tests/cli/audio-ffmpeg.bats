@@ -10,6 +10,10 @@ load audio
         transcode a.wav -c:a $format
         reads_as a.wav "${format#* }"
     done
+    { echo 'a line of text' && cat b.m4a; } >offset
+    { read -r && wav2mel; } <offset | cmp - clean.mel
+    transcode a.wav -write_id3v2 1 b.aac
+    reads_as b.aac b.aac
 }
 
 @test "a folder's videos and phone recordings are read, whatever their names" {

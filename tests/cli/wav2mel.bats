@@ -221,3 +221,10 @@ clip_names() {
         tail -n +$((frames + 1)) wanted | awk '{ for (i = 1; i <= NF; i++) if (($i - log(0.001)) ^ 2 > 1e-10) exit 1 }'
     done
 }
+
+@test "no output is appended to an input" {
+    hiss a.wav 0.1
+    cp a.wav b.wav
+    refuses 1 'b.wav: is an input' bash -c 'wav2mel a.wav b.wav >>b.wav'
+    cmp a.wav b.wav
+}
