@@ -24,9 +24,11 @@ static size_t length_without_slashes(const char *folder) {
     return length;
 }
 
-bool find_audio_files(const char *folder, bool raw, Names *paths, Error *err) {
+// Unless `unreadable` is NULL, a subfolder that cannot be read is reported and counted there.
+static bool walk(const char *folder, bool raw, Names *paths, int *unreadable, Error *err) {
     Names files = {0};
-    bool ok = folder_walk(folder, &files, err);
+    bool ok = unreadable ? folder_walk_readable(folder, &files, unreadable, err)
+                         : folder_walk(folder, &files, err);
     for (int i = 0, ending; ok && i < files.count; i++) {
         const char *file = files.items[i];
         if (!parse_choice(path_extension(file), raw ? RAW_ENDINGS : AUDIO_ENDINGS, &ending, err))
@@ -37,6 +39,10 @@ bool find_audio_files(const char *folder, bool raw, Names *paths, Error *err) {
     }
     names_free(&files);
     return ok;
+}
+
+bool find_audio_files(const char *folder, bool raw, Names *paths, Error *err) {
+    return walk(folder, raw, paths, NULL, err);
 }
 
 static bool add_file(Inputs *self, const char *path, Error *err) {
@@ -51,7 +57,7 @@ static bool add_operand(Inputs *self, const char *path, bool raw, Error *err) {
     if (strcmp(path, "-") == 0 || !is_folder(path))
         return add_file(self, path, err);
     Names found = {0};
-    if (!find_audio_files(path, raw, &found, err) ||
+    if (!walk(path, raw, &found, &self->failed, err) ||
         (!found.count && !FAIL(err, "%s: no audio files in this folder", path))) {
         report("%s", err->text);
         self->failed++;

@@ -9,7 +9,7 @@
 typedef struct {
     Names paths;
     size_t name_offset;     // a clip's name is its path from here on
-    int failed;             // operands that were reported and left out
+    int failed;             // operands and subfolders that were reported and left out
     const char *given_name; // or NULL: that of the clip at `renamed`
     int renamed;
 } Inputs;

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/interrupt.h"
 #include "base/memory.h"
-#include "stream/pipe.h"
 
 enum { MPEG_GRANULE = 576, MAX_SKIPPED_HOURS = 48 };
 

@@ -1,6 +1,5 @@
 #include "stream/frontend.h"
 
-#include <float.h>
 #include <math.h>
 
 #include "stream/settings.h"
@@ -33,76 +32,6 @@ const Field FRONT_END_OPTIONAL_FIELDS[] = {
     {"log_scale", FIELD_REAL, offsetof(FrontEnd, log_scale), 0, 1000, NULL},
     {0},
 };
-
-static const FrontEnd PRESETS[] = {
-    [PRESET_DCASE] = {.rate = 16000,
-                      .fft = 2048,
-                      .hop = 256,
-                      .window = WINDOW_HAMMING,
-                      .bands = 128,
-                      .high_hz = 8000,
-                      .power = 1,
-                      .floor_db = -50,
-                      .ceiling_db = 80},
-    [PRESET_DACRNN] = {.rate = 44100,
-                       .fft = 5646,
-                       .hop = 707,
-                       .window = WINDOW_HANN,
-                       .periodic = true,
-                       .bands = 128,
-                       .high_hz = 22050,
-                       .power = 1,
-                       .floor_db = -50,
-                       .ceiling_db = 80},
-    [PRESET_YAMNET] = {.rate = 16000,
-                       .fft = 512,
-                       .window_length = 400,
-                       .hop = 160,
-                       .window = WINDOW_HANN,
-                       .periodic = true,
-                       .uncentred = true,
-                       .patch = 96,
-                       .patch_hop = 48,
-                       .bands = 64,
-                       .low_hz = 125,
-                       .high_hz = 7500,
-                       .mel_bank = MEL_BANK_KALDI,
-                       .power = 1,
-                       .logarithm = LOGARITHM_LN,
-                       .log_epsilon = 0.001,
-                       .log_scale = 1},
-    [PRESET_GPVAD] = {.rate = 22050,
-                      .fft = 2048,
-                      .window_length = 882,
-                      .hop = 441,
-                      .window = WINDOW_HANN,
-                      .periodic = true,
-                      .bands = 64,
-                      .high_hz = 11025,
-                      .mel_bank = MEL_BANK_SLANEY,
-                      .power = 2,
-                      .logarithm = LOGARITHM_LN,
-                      .log_epsilon = DBL_EPSILON,
-                      .log_scale = 1},
-    [PRESET_EFFICIENTAT] = {.rate = 32000,
-                            .preemphasis = 0.97,
-                            .fft = 1024,
-                            .window_length = 800,
-                            .hop = 320,
-                            .window = WINDOW_HANN,
-                            .bands = 128,
-                            .high_hz = 15000,
-                            .mel_bank = MEL_BANK_KALDI,
-                            .power = 2,
-                            .logarithm = LOGARITHM_LN,
-                            .log_epsilon = 1e-5,
-                            .log_offset = 4.5,
-                            .log_scale = 0.2},
-};
-
-FrontEnd frontend_preset(int preset) {
-    return PRESETS[preset];
-}
 
 static bool check_frames(const FrontEnd *front_end, Error *err) {
     if (front_end->window_length >= front_end->fft)

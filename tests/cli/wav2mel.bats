@@ -228,3 +228,13 @@ clip_names() {
     refuses 1 'b.wav: is an input' bash -c 'wav2mel a.wav b.wav >>b.wav'
     cmp a.wav b.wav
 }
+
+@test "a subfolder that cannot be read is named, and the rest is read" {
+    mkdir -p in/lost+found
+    hiss in/z.wav 0.1
+    chmod 0 in/lost+found
+    [[ ! -r in/lost+found ]] || skip "this user may read any folder"
+    refuses 1 'lost+found: Permission denied' wav2mel in
+    chmod 700 in/lost+found
+    [[ $(frame_count refused.out) == 7 ]]
+}
