@@ -27,8 +27,7 @@ static size_t length_without_slashes(const char *folder) {
 // Unless `unreadable` is NULL, a subfolder that cannot be read is reported and counted there.
 static bool walk(const char *folder, bool raw, Names *paths, int *unreadable, Error *err) {
     Names files = {0};
-    bool ok = unreadable ? folder_walk_readable(folder, &files, unreadable, err)
-                         : folder_walk(folder, &files, err);
+    bool ok = folder_walk_readable(folder, &files, unreadable, err);
     for (int i = 0, ending; ok && i < files.count; i++) {
         const char *file = files.items[i];
         if (!parse_choice(path_extension(file), raw ? RAW_ENDINGS : AUDIO_ENDINGS, &ending, err))

@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "audio/decoder.h"
 
@@ -14,6 +15,7 @@ const char *lsan_suppressions(void) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Error err;
     Bytes bytes;
+    setenv("PATH", "/nowhere", true); // ffmpeg is not the subject
     require(bytes_open(&bytes, as_file(data, size), &err));
     Decoder *decoder = decoder_open(&bytes, &(DecodeSettings){.raw = RAW_NONE}, &err);
     int64_t bound = decoder ? decoder_bound(decoder) : 0, total = 0;
