@@ -1,7 +1,7 @@
 """embed-search against a cosine search in NumPy, on 100 hours of embeddings.
 
-The peer compares single steps, without whitening or windows. In one row it maps the frames as
-they were saved; in the other it already holds them in memory, pooled and normalised.
+Both start each query from a saved file that is in the system's cache. The peer has the lighter
+task: it maps bare floats, and compares single steps without whitening or windows.
 """
 
 from functools import partial
@@ -37,33 +37,20 @@ def write_embeddings(hours: int, width: int, hop: int, folder: Path) -> None:
         stream.write(msgpack.packb({"type": "end"}))
 
 
-def numpy_search(path: Path, width: int, step: int, prepared: bool) -> harness.Work:
+def numpy_search(path: Path, width: int, step: int) -> harness.Work:
     import numpy as np
 
-    frames = np.memmap(path, np.float32, "r").reshape(-1, width)
-    query = np.array(frames[100 : 100 + step].mean(0))
-    block = step * (1 << 16) // width
+    def search() -> object:
+        values: np.ndarray = np.asarray(np.memmap(path, np.float32, "r"))
+        steps = values[: len(values) // (step * width) * step * width].reshape(-1, step, width)
+        query, block, scores = steps[100].sum(0), (1 << 16) // width, []
+        for first in range(0, len(steps), block):
+            part = steps[first : first + block]
+            rows = part[:, 0] if step == 1 else np.einsum("ijk->ik", part)
+            scores.append(rows @ query / np.sqrt(np.einsum("ij,ij->i", rows, rows)))
+        return np.argpartition(np.concatenate(scores), -MATCHES)[-MATCHES:]
 
-    def steps(first: int) -> np.ndarray:
-        part = np.asarray(frames[first : first + block])
-        if step == 1:
-            return part
-        summed: np.ndarray = np.einsum(
-            "ijk->ik", part[: len(part) // step * step].reshape(-1, step, width)
-        )
-        return summed
-
-    def lengths(rows: np.ndarray) -> np.ndarray:
-        return np.asarray(np.sqrt(np.einsum("ij,ij->i", rows, rows)))
-
-    def best(scores: np.ndarray) -> object:
-        return np.argpartition(scores, -MATCHES)[-MATCHES:]
-
-    starts = range(0, len(frames), block)
-    if prepared:
-        units = np.concatenate([rows / lengths(rows)[:, None] for rows in map(steps, starts)])
-        return lambda: best(units @ query)
-    return lambda: best(np.concatenate([r @ query / lengths(r) for r in map(steps, starts)]))
+    return search
 
 
 if __name__ == "__main__":
@@ -78,8 +65,4 @@ if __name__ == "__main__":
         ours = Command(f"embed-search -q 0.wav@10-12 -n {MATCHES} {folder}/all.emb")
         peer = partial(numpy_search, folder / "all.f32", width, step)
         for cores in bench.core_counts:
-            peers = {
-                "NumPy, mapped file": partial(peer, False),
-                "NumPy, index in memory": partial(peer, True),
-            }
-            bench.compare(name, cores, ours, peers)
+            bench.compare(name, cores, ours, {"NumPy, plain cosine": peer})
