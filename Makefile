@@ -1,6 +1,8 @@
 # Builds the filters into build/bin. `make help` lists the other targets.
 VERSION := 0.1.0
 ROOT := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))
+INCLUDE_ROOT := $(ROOT)
+FIRST_MAKEFILE := $(firstword $(MAKEFILE_LIST))
 BUILD ?= build
 BIN := $(BUILD)/bin
 
@@ -44,6 +46,8 @@ FILTERS := $(patsubst filters/%.c,$(BIN)/%,$(wildcard filters/*.c))
 all: $(FILTERS) ## build the filters into build/bin
 
 clean: ## remove build/
+	@[[ ! -e $(BUILD) || $(BUILD) == build || -d $(BUILD)/found && ! -e $(BUILD)/Makefile ]] || \
+		{ echo '$(BUILD) is not a build folder' >&2; exit 1; }
 	rm -rf $(BUILD)
 
 $(BUILD)/obj/%.o: %.c

@@ -7,15 +7,19 @@
 #include "kernel/variant.h"
 #include "train/run.h"
 
+static bool only_print_recipe;
+
 static int train(const Command *command, const TextList *recipes, TrainJob *job, Recipe *recipe) {
     Error err;
-    if (!job->output)
+    if (!job->output && !only_print_recipe)
         return report_usage("-o MODEL is required");
     for (int i = 0; i < recipes->count; i++)
         if (!recipe_read(recipe, recipes->items[i], command, &err))
             return report_failure(&err);
     if (!recipe_complete(recipe, &err))
         return report_usage("%s", err.text);
+    if (only_print_recipe)
+        return recipe_print(recipe, stdout, &err) ? EXIT_SUCCESS : report_failure(&err);
     job->data.streams = command->operands;
     job->data.stream_count = command->operand_count;
     if (variant_from_environment(&err) && train_run(job, recipe, &err))
@@ -41,6 +45,8 @@ int main(int argc, char **argv) {
         OPTION_TEXTS('w', "weak", "WEAK", &data->labels.weak, "tags of whole clips"),
         OPTION_FLAG(0, "allow-missing", &data->allow_missing, "skip rows that match no clip"),
         OPTION_TEXTS('c', "recipe", "RECIPE", &recipes, "a file of the settings below"),
+        OPTION_FLAG(0, "print-recipe", &only_print_recipe,
+                    "only print the recipe that the files and options add up to"),
         OPTION_TEXT('m', "from", "MODEL", &job.from, "start from this model"),
         OPTION_FLAG(0, "replace-classes", &data->replace_classes,
                     "with --from, drop the model's classes that the labels lack"),

@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/options.h"
 #include "base/parse.h"
@@ -38,6 +39,8 @@ static const Option options[] = {
     OPTION_WIDE(0, "start", "N", &series.start, 0, 1e15, "the first scene's number (default: 0)"),
     OPTION_TEXT('o', "output", "FOLDER", &series.folder, "write WAV files and label tables there"),
     OPTION_TEXT('s', "strong", "FILE", &series.strong_path, "write the strong labels there"),
+    OPTION_FLAG(0, "force", &force_replacement,
+                "replace these scenes' rows in existing label tables"),
     OPTION_TEXT(0, "prefix", "TEXT", &series.prefix, "of the names (default: mix-SEED-)"),
     OPTION_CHOICE(0, "domain", DOMAIN_CHOICES, &series.domain, "marks the stream's clips"),
     OPTION_REAL(0, "duration", "SECONDS", &mix.duration, 0.5, 600, "of a scene (default: 10)"),

@@ -5,7 +5,8 @@ DEMO_MIX := --seed 4 --prefix demo- --events 4,4 --empty 0 --overlap 0 --bursts 
 	--pitch 0 --speed 1 --eq 0 --snr 20,30 --peak -6,-6 --clean 0 --clipping 0
 
 .PHONY: demo
-demo: export PATH := $(abspath $(BIN)):$(PATH)
+DEMO_PATH := $(PATH)
+demo: export PATH = $(BIN_PATH):$(DEMO_PATH)
 demo: $(FILTERS) ## mix a short scene, print its events and plot them
 	@[[ -d $(DEMO_SOUNDS) ]] || \
 		{ echo 'missing packages; on Debian: apt-get install sound-theme-freedesktop' >&2; exit 1; }

@@ -1,19 +1,18 @@
 #!/bin/bash
-# The steps of `make detect`, which sets the variables: plan, pending, run SHARD, merge.
+# The steps of `make detect`, which sets the variables: all MAKE ..., and run SETTINGS-SHARD.
 #
-# A file is known by a record of its size, time and name, ended by NUL. In OUT/.shards,
+# A file is known by a record of its size, time and name, ended by NUL. Each choice of folder,
+# models and options has a folder OUT/.shards/SETTINGS, so none can pass for another. In it,
 #   SHARD.todo     lists the records that are to be run;
-#   SHARD.events   holds their rows, and SHARD.failed the files that could not be read;
-#   SHARD.done     lists the others, and is written last.
-# A finished shard stands for as long as its records and the settings do.
+#   SHARD.failed   names the files that could not be read whole, and SHARD.partial holds their rows;
+#   SHARD.events   holds the rows of the others, and SHARD.done, written last, lists them.
+# A finished shard stands for as long as its records do. Earlier results are given up only once a
+# new shard has finished, which shows that the settings work.
 # shellcheck disable=SC2153
 set -euo pipefail
 shopt -s nullglob
 export LC_ALL=C
 
-# Those that wav2mel takes from a folder.
-ENDINGS='wav|wave|bwf|rf64|w64|flac|ogg|oga|opus|mp3|mp2|aif|aiff|aifc|au|snd|caf|sph|nist|voc|sf'
-ENDINGS+='|ircam|paf|avr|8svx|m4a|mp4|aac|wma|webm|mka|amr|3gp|ac3|ape|wv|wac|w4v'
 SHARD_BYTES=$((128 << 20))
 
 die() {
@@ -26,38 +25,43 @@ die() {
 [[ ${SHARD_FILES:=100} =~ ^[1-9][0-9]*$ ]] || die "SHARD_FILES=$SHARD_FILES: not a count"
 in=$(realpath -- "$IN")
 out=$(realpath -m -- "$OUT")
-work=$out/.shards
-new=$work/new-$HOSTNAME-$$
+new=$out/.shards/new-$HOSTNAME-$$
 trap 'rm -f "$new"*' EXIT
 
-# Copies the models, so that all shards and machines use the same, and forgets the results of
-# other settings.
-fix_settings() {
-    local models=("${MODEL:-mpr.bin}") i
+replace() {
+    bash "${BASH_SOURCE[0]%/*}/replace.sh" "$@"
+}
+
+# Sets `work`. The models are copied there, so that all shards and machines use the same.
+choose_work() {
+    local models=("${MODEL:-mpr.bin}") words word i
     [[ -e ${models[0]} ]] || read -ra models <<<"${models[0]}"
     for i in "${!models[@]}"; do
         crnn-model strip -o "$new.$i.bin" -- "${models[i]}"
     done
-    {
+    read -ra words <<<"$FWD_OPTIONS $SMOOTH_OPTIONS $EVENT_OPTIONS"
+    work=$out/.shards/$({
         crnn-model --version
         printf '%s\n' "$in" "$MEL_OPTIONS" "$FWD_OPTIONS" "$SMOOTH_OPTIONS" "$EVENT_OPTIONS"
-        cat "$new".*.bin | sha1sum
-    } >"$new"
-    cmp -s "$new" "$work/settings" && return
-    rm -f "$work/settings" "$out/events.tsv"
-    find "$work" \( -name '*.done' -o -name 'model*.bin' \) -delete
+        cat "$new".*.bin
+        for word in "${words[@]#--*=}"; do [[ ! -f $word ]] || cat -- "$word"; done
+    } | sha1sum | cut -c -16)
+    mkdir -p "$work"
     for i in "${!models[@]}"; do
         mv "$new.$i.bin" "$work/model$i.bin"
     done
-    mv "$new" "$work/settings"
 }
 
-# Prints the records in order of name, and notes the folders that cannot be read.
+# Writes the records, in order of name, to $new.records, and the folders that cannot be read, with
+# their causes, to $new.unlisted.
+# shellcheck disable=SC2086,SC2016
 list_recordings() {
-    { env -C "$in" find -L . -regextype posix-extended -name '.?*' -prune -o \
-        ! -type d -iregex ".*\.($ENDINGS)" -printf '%s %T@ %P\0' || true; } 2>"$new.errors" |
-        sort -z -t ' ' -k 3
-    sed -n '/File system loop/!s/^find: .\(\.\/\)\?\(.*\).: /\2\t/p' "$new.errors" >"$work/unlisted"
+    env -C "$in" wav2mel $MEL_OPTIONS --print-files . >"$new.files" 2>"$new.errors" || true
+    [[ -s $new.files ]] || die "$IN: $(sed 's/^wav2mel: \(\.: \)\?//' "$new.errors")"
+    sed -z '2~2d' "$new.files" |
+        env -C "$in" xargs -0 sh -c 'find -L "$@" -maxdepth 0 -printf "%s %T@ %p\0"' find |
+        sed -z 's| \./| |' | sort -z -t ' ' -k 3 >"$new.records"
+    sed -n 's|^wav2mel: \./\(.*\): |\1\t|p' "$new.errors" >"$new.unlisted"
 }
 
 write_shard() {
@@ -68,12 +72,10 @@ write_shard() {
 plan() {
     local records shard record bytes=0 file
     local -A state=()
-    mkdir -p "$work"
-    rm -f "$work"/new-* # from a run that was killed
-    fix_settings
-    list_recordings >"$new.records"
+    list_recordings
+    choose_work
+    mv "$new.unlisted" "$work/unlisted"
     mapfile -d '' records <"$new.records"
-    ((${#records[@]})) || die "$IN: no audio files in this folder"
 
     for record in "${records[@]}"; do state[$record]=todo; done
     for file in "$work"/*.done; do
@@ -81,11 +83,11 @@ plan() {
         for record in "${shard[@]}"; do
             [[ ${state[$record]:-} == todo ]] || shard=()
         done
-        ((${#shard[@]})) || rm -f "$out/events.tsv" "$file" "${file%.done}.events"
+        ((${#shard[@]})) || rm -f "$file" "${file%.done}.events"
         for record in "${shard[@]}"; do state[$record]=finished; done
     done
 
-    find "$work" \( -name '*.todo' -o -name '*.failed' \) -delete
+    find "$work" \( -name '*.todo' -o -name '*.failed' -o -name '*.partial' \) -delete
     shard=()
     for record in "${records[@]}"; do
         [[ ${state[$record]} == todo ]] || continue
@@ -97,14 +99,13 @@ plan() {
         fi
     done
     ((${#shard[@]} == 0)) || write_shard "${shard[@]}"
-    [[ -z $(pending) ]] || rm -f "$out/events.tsv" "$out/failed.tsv"
 }
 
 pending() {
     local file
     for file in "$work"/*.todo; do
         file=${file##*/}
-        echo "${file%.todo}"
+        echo "detect-shard-${work##*/}-${file%.todo}"
     done
 }
 
@@ -126,10 +127,10 @@ field() {
     if [[ $1 == *[$'\t\r\n"']* ]]; then echo "\"${1//\"/\"\"}\""; else printf '%s\n' "$1"; fi
 }
 
-# Leaves in `good` the records that can be read whole, and prints the others with their causes.
+# Sorts the records into `good`, which can be read whole, and `bad`, which it prints with causes.
 sift() {
     local record name cause status
-    good=()
+    good=() bad=()
     for record; do
         status=0 name=${record#* * }
         cause=$(features "$record" 2>&1 >/dev/null) || status=$?
@@ -138,22 +139,36 @@ sift() {
             good+=("$record")
             continue
         fi
+        bad+=("$record")
         cause=${cause#wav2mel: } cause=${cause#"$name": }
         printf '%s\t%s\n' "$(field "$name")" "$(field "${cause//$'\n'/; }")"
     done
 }
 
+# The last stage says this only if it has reached the stream's end.
+only_inputs_failed() {
+    grep -q '^thresh-events: .* failed in an earlier stage$' "$new.errors"
+}
+
 run() {
-    local stem=$work/$1 good
+    local work=$out/.shards/${1%-*} good bad=()
+    local stem=$work/${1#*-}
     mapfile -d '' good <"$stem.todo"
-    if ! events "${good[@]}" >"$new" 2>/dev/null; then
-        # What fails once the bad files are out is not their fault, and stops the run.
+    if events "${good[@]}" >"$new" 2>"$new.errors"; then
+        cat "$new.errors" >&2
+    else
+        only_inputs_failed || die "$(grep -v ': the stage before wrote no stream$' "$new.errors")"
         sift "${good[@]}" >"$stem.failed"
         ((${#good[@]} == 0)) || events "${good[@]}" >"$new"
+    fi
+    if ((${#bad[@]})); then
+        events "${bad[@]}" >"$new.partial" 2>"$new.errors" || only_inputs_failed || die "$(<"$new.errors")"
+        (($(wc -l <"$new.partial") < 2)) || mv "$new.partial" "$stem.partial"
     fi
     if ((${#good[@]})); then
         printf '%s\0' "${good[@]}" >"$new.records"
         sync "$new" "$new.records"
+        replace remove "$out/events.tsv"
         mv "$new" "$stem.events"
         mv "$new.records" "$stem.done"
     fi
@@ -169,25 +184,39 @@ sort_rows() {
     one_line_per_row | sort -s -t $'\t' -k 1,1 | tr '\0' '\n'
 }
 
-# Moves $new to OUT/$1, unless that has the same bytes.
-publish() {
-    cmp -s "$new" "$out/$1" || { sync "$new" && mv "$new" "$out/$1"; }
+merge() {
+    local finished=("$work"/*.done) tables failed
+    tables=("${finished[@]/%.done/.events}" "$work"/*.partial)
+    [[ -z $(pending) ]] || die 'some shards did not finish; run it again'
+    echo $'filename\tcause' >"$new.failed"
+    find "$work" \( -name '*.failed' -o -name unlisted \) -exec cat {} + | sort_rows >>"$new.failed"
+    sed '1d; s/^/detect: /; s/\t/: /; 21q' "$new.failed" >&2
+    failed=$(one_line_per_row <"$new.failed" | tail -n +2 | wc -l)
+    if ((${#tables[@]})); then
+        head -n 1 "${tables[0]}" >"$new"
+        printf '%s\0' "${tables[@]}" | xargs -0 tail -q -n +2 | sort_rows >>"$new"
+        replace put "$new" "$out/events.tsv"
+        find "$out/.shards" -mindepth 1 -maxdepth 1 ! -name lock ! -name "new-*" ! -name "${work##*/}" \
+            -exec rm -r {} +
+    elif [[ -e $out/events.tsv ]]; then
+        die "no file could be read, so $OUT keeps the results of the run before"
+    fi
+    replace put "$new.failed" "$out/failed.tsv"
+    ((failed == 0)) || die "$failed not read whole, and listed in $OUT/failed.tsv"
 }
 
-merge() {
-    local finished=("$work"/*.done) failed
-    [[ -z $(pending) ]] || die 'some shards did not finish; run it again'
-    echo $'filename\tcause' >"$new"
-    find "$work" \( -name '*.failed' -o -name unlisted \) -exec cat {} + | sort_rows >>"$new"
-    publish failed.tsv
-    if ((${#finished[@]})); then
-        head -n 1 "${finished[0]%.done}.events" >"$new"
-        printf '%s\0' "${finished[@]/%.done/.events}" | xargs -0 tail -q -n +2 | sort_rows >>"$new"
-        publish events.tsv
-    fi
-    failed=$(one_line_per_row <"$out/failed.tsv" | tail -n +2 | wc -l)
-    sed '1d; s/^/detect: /; s/\t/: /; 21q' "$out/failed.tsv" >&2
-    ((failed == 0)) || die "$failed left out of the events, and listed in $OUT/failed.tsv"
+# The arguments are the Make that runs the shards.
+all() {
+    local work status=0
+    mkdir -p "$out/.shards"
+    exec {lock}>"$out/.shards/lock"
+    flock -w 1 -E 75 "$lock" || status=$? # some network file systems have no locks
+    ((status != 75)) || die "$OUT: another run is writing there"
+    replace check "$out/events.tsv" "$out/failed.tsv"
+    rm -f "$out/.shards"/new-* # from a run that was killed
+    plan
+    pending | xargs -r "$@" {lock}>&-
+    merge
 }
 
 "$@"

@@ -12,7 +12,7 @@ experiment-ablation: ## DACRNN without each of its parts, from DESED= or BANK=
 
 ifneq ($(filter $(EXPERIMENT_GOALS),$(MAKECMDGOALS)),)
 ifeq ($(if $(value DESED),1)$(if $(value BANK),1),1)
-include $(addprefix $(ROOT)/pipelines/experiments/,step.mk data.mk train.mk mpr.mk dacrnn.mk)
+include $(foreach part,step data train mpr dacrnn,$(INCLUDE_ROOT)/pipelines/experiments/$(part).mk)
 else
 $(error name the data with either DESED=folder or BANK=folder; see sedpipe-experiments(7))
 endif

@@ -9,13 +9,17 @@
 #     make -j8 detect IN=a OUT=b LAUNCHER='parallel -S node1'
 #
 # Pipelines are also installed, so they find their own files under $(ROOT) and the filters in
-# $(BIN), and they name $(FILTERS) as prerequisites to have those built.
+# $(BIN), and they name $(FILTERS) as prerequisites to have those built. Both may hold blanks.
 LAUNCHER ?=
 
 # One shell word.
 quote = '$(subst ','\'',$(1))'
 
-launch_script = cd $(call quote,$(CURDIR)); PATH=$(call quote,$(abspath $(BIN))):$$PATH; $(1)
+# One of the project's files, as a shell word.
+ours = $(call quote,$(ROOT)/$(1))
+BIN_PATH = $(if $(filter /%,$(firstword $(BIN))),$(BIN),$(abspath $(BIN)))
+
+launch_script = cd $(call quote,$(CURDIR)); PATH=$(call quote,$(BIN_PATH)):$$PATH; $(1)
 # GNU parallel takes the script as the argument of its one job.
 launch_separator = $(if $(filter parallel,$(notdir $(LAUNCHER))),:::)
 launch = $(LAUNCHER) bash -e -o pipefail -c $(launch_separator) \

@@ -22,9 +22,8 @@ with_list() {
 case $1 in
 list)
     # Scaper keeps each scene's isolated sounds in a folder NAME_events.
-    find -L "$2/" -mindepth 1 \( -name '.*' -o -type d -name '*_events' \) -prune -o -type f -print |
-        grep -iE '\.(wav|flac|ogg|opus|mp3|aiff?)$' | sort ||
-        { echo "$2: no audio files" >&2 && exit 1; }
+    wav2mel --print-files -- "$2" | tr '\0' '\n' |
+        awk 'NR % 2 { path = $0; next } !/_events\// { print path }' | sort
     ;;
 without)
     with_list <(cat /dev/null "${@:2}") '!(stem($0) in listed)'

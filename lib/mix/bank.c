@@ -15,32 +15,31 @@ static const float SILENCE = 0.003f;    // of the peak: -50 dB
 static const float STEADY_RANGE = 6.3f; // 8 dB, from a steady sound's quiet tenth to its median
 
 // Sorted paths keep each folder's files together.
-static bool group_by_kind(Shelf *shelf, size_t kind_at, bool needs_kind, Error *err) {
-    int count = shelf->paths.count;
-    if (!(shelf->first = allocate((size_t)count + 1, sizeof *shelf->first, err)) ||
-        !(shelf->sounds = allocate((size_t)count, sizeof *shelf->sounds, err)))
+static bool group_by_kind(SoundSet *set, size_t kind_at, bool needs_kind, Error *err) {
+    int count = set->paths.count;
+    if (!(set->first = allocate((size_t)count + 1, sizeof *set->first, err)) ||
+        !(set->sounds = allocate((size_t)count, sizeof *set->sounds, err)))
         return false;
     for (int i = 0; i < count; i++) {
-        const char *path = shelf->paths.items[i], *kind = path + kind_at;
-        shelf->sounds[i] = (Sound){.lock = PTHREAD_MUTEX_INITIALIZER, .path = path};
+        const char *path = set->paths.items[i], *kind = path + kind_at;
+        set->sounds[i] = (Sound){.lock = PTHREAD_MUTEX_INITIALIZER, .path = path};
         if (needs_kind && !strchr(kind, '/'))
             return FAIL(err, "%s: belongs in a folder named for its class", path);
         // A file outside any folder is a kind of its own.
         char *name = format_text(err, "%.*s", (int)strcspn(kind, "/"), kind);
-        int index = name ? names_add(&shelf->kinds, name, err) : -1;
+        int index = name ? names_add(&set->kinds, name, err) : -1;
         free(name);
         if (index < 0)
             return false;
-        shelf->first[index + 1] = i + 1;
+        set->first[index + 1] = i + 1;
     }
     return true;
 }
 
-static bool open_shelf(Shelf *shelf, const char *bank, const char *name, bool classes, Error *err) {
+static bool open_set(SoundSet *set, const char *bank, const char *name, bool classes, Error *err) {
     char *folder = format_text(err, "%s/%s", bank, name);
-    bool ok = folder &&
-              (!is_folder(folder) || find_audio_files(folder, false, &shelf->paths, err)) &&
-              group_by_kind(shelf, strlen(folder) + 1, classes, err);
+    bool ok = folder && (!is_folder(folder) || find_audio_files(folder, false, &set->paths, err)) &&
+              group_by_kind(set, strlen(folder) + 1, classes, err);
     free(folder);
     return ok;
 }
@@ -49,26 +48,26 @@ bool bank_open(Bank *bank, const char *folder, int rate, Error *err) {
     *bank = (Bank){.rate = rate};
     if (!is_folder(folder))
         return FAIL(err, "%s: not a folder", folder);
-    return open_shelf(&bank->foreground, folder, "foreground", true, err) &&
-           open_shelf(&bank->background, folder, "background", false, err) &&
-           open_shelf(&bank->distractors, folder, "distractor", false, err) &&
+    return open_set(&bank->foreground, folder, "foreground", true, err) &&
+           open_set(&bank->background, folder, "background", false, err) &&
+           open_set(&bank->distractors, folder, "distractor", false, err) &&
            (bank->foreground.paths.count ||
             FAIL(err, "%s: no audio files in foreground/CLASS/", folder));
 }
 
-static void free_shelf(Shelf *shelf) {
-    for (int i = 0; shelf->sounds && i < shelf->paths.count; i++)
-        free(shelf->sounds[i].samples);
-    free(shelf->sounds);
-    free(shelf->first);
-    names_free(&shelf->paths);
-    names_free(&shelf->kinds);
+static void free_set(SoundSet *set) {
+    for (int i = 0; set->sounds && i < set->paths.count; i++)
+        free(set->sounds[i].samples);
+    free(set->sounds);
+    free(set->first);
+    names_free(&set->paths);
+    names_free(&set->kinds);
 }
 
 void bank_free(Bank *bank) {
-    free_shelf(&bank->foreground);
-    free_shelf(&bank->background);
-    free_shelf(&bank->distractors);
+    free_set(&bank->foreground);
+    free_set(&bank->background);
+    free_set(&bank->distractors);
 }
 
 static Decoder *open_decoder(const char *path, Error *err) {
@@ -130,15 +129,15 @@ static bool keep(Sound *sound, Samples *decoded, int rate, Error *err) {
     return true;
 }
 
-const Sound *bank_sound(const Bank *bank, const Shelf *shelf, int index, Error *err) {
-    Sound *sound = &shelf->sounds[index];
+const Sound *bank_sound(const Bank *bank, const SoundSet *set, int index, Error *err) {
+    Sound *sound = &set->sounds[index];
     Samples decoded = {0};
     pthread_mutex_lock(&sound->lock);
     bool ok = sound->samples || (decode(sound->path, bank->rate, &decoded, err) &&
                                  keep(sound, &decoded, bank->rate, err));
     pthread_mutex_unlock(&sound->lock);
     samples_free(&decoded);
-    if (ok && (sound->count || shelf != &bank->foreground || FAIL(err, "is silent")))
+    if (ok && (sound->count || set != &bank->foreground || FAIL(err, "is silent")))
         return sound;
     error_prefix(err, "%s", sound->path);
     return NULL;

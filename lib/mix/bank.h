@@ -20,11 +20,11 @@ typedef struct {
     Names paths, kinds;
     int *first;
     Sound *sounds;
-} Shelf;
+} SoundSet;
 
 typedef struct {
     int rate;
-    Shelf foreground, background, distractors; // the foreground's kinds are the classes
+    SoundSet foreground, background, distractors; // the foreground's kinds are the classes
 } Bank;
 
 // Free the bank even after a failure.
@@ -32,4 +32,4 @@ bool bank_open(Bank *bank, const char *folder, int rate, Error *err);
 void bank_free(Bank *bank);
 
 // Any thread may call this.
-const Sound *bank_sound(const Bank *bank, const Shelf *shelf, int index, Error *err);
+const Sound *bank_sound(const Bank *bank, const SoundSet *set, int index, Error *err);

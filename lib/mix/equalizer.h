@@ -19,6 +19,6 @@ typedef struct {
 
 // The passes ignore `db`.
 void equalizer_add(Equalizer *equalizer, FilterShape shape, double hz, double q, double db);
-// Adds four sections: two shelves and two peaks, each of up to `limit_db` either way.
+// Adds four sections: two sets and two peaks, each of up to `limit_db` either way.
 void equalizer_add_colour(Equalizer *equalizer, Random *random, double limit_db);
 void equalizer_apply(const Equalizer *equalizer, float *samples, int count);

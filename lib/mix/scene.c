@@ -164,7 +164,7 @@ static bool play_burst(Composer *self, Source *source, Span span, Error *err) {
 
 // A second machine of the kind under the first makes one that the bank does not have.
 static bool play_layer(Composer *self, Source *source, Span span, Error *err) {
-    if (!voice_from_shelf(&self->player, source->voice.shelf, source->voice.kind, &source->voice,
+    if (!voice_from_shelf(&self->player, source->voice.set, source->voice.kind, &source->voice,
                           err))
         return false;
     source->level *= from_decibels(random_uniform(self->random, -10, -2));
@@ -194,16 +194,16 @@ static bool place(Composer *self, Source *source, Error *err) {
 
 static bool add_event(Composer *self, Error *err) {
     const MixSettings *settings = self->settings;
-    const Shelf *shelf = &self->player.bank->foreground;
-    int kind = draw_int(self->random, 0, shelf->kinds.count - 1);
-    Source source = {.label = shelf->kinds.items[kind],
+    const SoundSet *set = &self->player.bank->foreground;
+    int kind = draw_int(self->random, 0, set->kinds.count - 1);
+    Source source = {.label = set->kinds.items[kind],
                      .keeps_clear = !draw_chance(self->random, settings->overlap_share)};
     Generator *generator = kind == settings->buzz_class    ? generate_buzz
                            : kind == settings->alarm_class ? generate_alarm
                                                            : NULL;
     if (generator && draw_chance(self->random, settings->generated_share))
         source.voice = voice_from_generator(&self->player, generator);
-    else if (!voice_from_shelf(&self->player, shelf, kind, &source.voice, err))
+    else if (!voice_from_shelf(&self->player, set, kind, &source.voice, err))
         return false;
     return place(self, &source, err);
 }
@@ -216,19 +216,19 @@ static Voice draw_noise(Composer *self) {
 // Backgrounds and noise come and go too, or any steady sound with an onset would be an event.
 static bool add_distractor(Composer *self, Error *err) {
     const Bank *bank = self->player.bank;
-    const Shelf *shelf = draw_chance(self->random, 0.17) ? &bank->background : &bank->distractors;
+    const SoundSet *set = draw_chance(self->random, 0.17) ? &bank->background : &bank->distractors;
     Source source = {0};
-    if (!bank->distractors.kinds.count || !shelf->kinds.count)
+    if (!bank->distractors.kinds.count || !set->kinds.count)
         return true;
     if (draw_chance(self->random, self->settings->noise_share / 7))
         source.voice = draw_noise(self);
-    else if (!voice_from_shelf(&self->player, shelf, -1, &source.voice, err))
+    else if (!voice_from_shelf(&self->player, set, -1, &source.voice, err))
         return false;
     return place(self, &source, err);
 }
 
 static bool add_background(Composer *self, Error *err) {
-    const Shelf *shelf = &self->player.bank->background;
+    const SoundSet *set = &self->player.bank->background;
     float level = 1;
     if (draw_chance(self->random, self->settings->clean_share)) {
         if (draw_chance(self->random, 0.4))
@@ -239,9 +239,9 @@ static bool add_background(Composer *self, Error *err) {
     for (int layer = 0; layer < 1 + (share > 0); layer++) {
         Source source = {.level = level * (float)sqrt(layer ? share : 1 - share)};
         Span span = {0, self->scene->length};
-        if (!shelf->kinds.count || draw_chance(self->random, self->settings->noise_share))
+        if (!set->kinds.count || draw_chance(self->random, self->settings->noise_share))
             source.voice = draw_noise(self);
-        else if (!voice_from_shelf(&self->player, shelf, -1, &source.voice, err))
+        else if (!voice_from_shelf(&self->player, set, -1, &source.voice, err))
             return false;
         source.voice.steady = true;
         if (!play(self, &source, &span, err))

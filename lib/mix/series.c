@@ -10,6 +10,7 @@
 #include "base/ordered_queue.h"
 #include "base/progress.h"
 #include "labels/fields.h"
+#include "mix/scene_table.h"
 #include "stream/writer.h"
 
 enum { STRONG, WEAK, DURATIONS, TABLE_COUNT };
@@ -28,7 +29,7 @@ typedef struct {
     Composer **composers; // per thread
     Job *jobs;
     StreamWriter *writer;
-    OutputFile tables[TABLE_COUNT]; // open if they have a stream
+    SceneTable tables[TABLE_COUNT]; // open if they have a stream
 } Run;
 
 static bool encode_wave(int fd, const Scene *scene, int rate, const char *path, Error *err) {
@@ -117,7 +118,7 @@ static void work(void *context, int slot, int thread) {
     Composer **composer = &run->composers[thread];
     Error *err = &job->failure;
     free(job->name);
-    job->name = format_text(err, "%s%06lld.wav", run->series->prefix, (long long)job->scene.index);
+    job->name = series_name(run->series, job->scene.index, err);
     job->ok = job->name &&
               (*composer || (*composer = composer_create(run->bank, run->settings, err))) &&
               compose(*composer, &job->scene, err);
@@ -142,8 +143,8 @@ static bool deliver(void *context, int slot, Error *err) {
 
 static bool open_tables(Run *run, Error *err) {
     static const char *const names[] = {"strong.tsv", "weak.tsv", "durations.tsv"};
-    static const char *const headings[] = {"filename\tonset\toffset\tevent_label\n",
-                                           "filename\tevent_labels\n", "filename\tduration\n"};
+    static const char *const headings[] = {"filename\tonset\toffset\tevent_label",
+                                           "filename\tevent_labels", "filename\tduration"};
     const Series *series = run->series;
     for (int i = 0; i < TABLE_COUNT; i++) {
         bool named = i == STRONG && series->strong_path;
@@ -151,12 +152,20 @@ static bool open_tables(Run *run, Error *err) {
             continue;
         char *path = named ? copy_text(series->strong_path, err)
                            : format_text(err, "%s/%s", series->folder, names[i]);
-        bool ok = path && output_open(&run->tables[i], path, err);
+        bool ok = path && scene_table_open(&run->tables[i], path, headings[i], series, err);
         free(path);
         if (!ok)
             return false;
-        fputs(headings[i], run->tables[i].stream);
     }
+    return true;
+}
+
+// A scene's file may not replace a sound of the bank.
+static bool note_bank(const Bank *bank, Error *err) {
+    const SoundSet *sets[] = {&bank->foreground, &bank->background, &bank->distractors};
+    for (size_t i = 0; i < COUNT_OF(sets); i++)
+        if (!inputs_note(sets[i]->paths.items, sets[i]->paths.count, err))
+            return false;
     return true;
 }
 
@@ -169,6 +178,10 @@ static bool open_outputs(Run *run, Error *err) {
                      .classes = run->bank->foreground.kinds};
     if (folder && mkdir(folder, 0777) && errno != EEXIST)
         return FAIL_ERRNO(err, folder);
+    if (!folder && !output_reserve("-", FILE_GENERATED, err))
+        return false;
+    if ((folder || run->series->strong_path) && !note_bank(run->bank, err))
+        return false;
     return open_tables(run, err) &&
            (folder || (run->writer = stream_create(run->series->fd, &header, err)));
 }
@@ -176,9 +189,8 @@ static bool open_outputs(Run *run, Error *err) {
 static bool close_outputs(Run *run, bool ok, Error *err) {
     for (int i = 0; i < TABLE_COUNT; i++) {
         if (run->tables[i].stream && ok)
-            ok = output_commit(&run->tables[i], err);
-        else if (run->tables[i].stream)
-            output_discard(&run->tables[i]);
+            ok = scene_table_commit(&run->tables[i], err);
+        scene_table_free(&run->tables[i]);
     }
     ok = ok && (!run->writer || stream_write(run->writer, &(Record){.type = RECORD_END}, err));
     stream_writer_free(run->writer);
@@ -200,6 +212,10 @@ static bool compose_all(Run *run, int slots, Error *err) {
     ordered_queue_free(queue);
     progress_clear();
     return ok;
+}
+
+char *series_name(const Series *series, long long index, Error *err) {
+    return format_text(err, "%s%06lld.wav", series->prefix, index);
 }
 
 bool series_write(const Series *series, const Bank *bank, const MixSettings *settings, Error *err) {

@@ -13,4 +13,6 @@ typedef struct {
     int threads;
 } Series;
 
+// The name of scene `index`, which the caller frees.
+char *series_name(const Series *series, long long index, Error *err);
 bool series_write(const Series *series, const Bank *bank, const MixSettings *settings, Error *err);

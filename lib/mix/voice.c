@@ -26,7 +26,7 @@ void player_free(Player *self) {
 }
 
 static bool take_sound(Player *self, Voice *voice, Error *err) {
-    voice->sound = bank_sound(self->bank, voice->shelf, voice->index, err);
+    voice->sound = bank_sound(self->bank, voice->set, voice->index, err);
     return voice->sound;
 }
 
@@ -34,12 +34,12 @@ static void set_length(const Player *self, Voice *voice) {
     voice->length = (int)fmin(ceil(voice->sound->count / voice->speed), self->length);
 }
 
-bool voice_from_shelf(Player *self, const Shelf *shelf, int kind, Voice *voice, Error *err) {
+bool voice_from_shelf(Player *self, const SoundSet *set, int kind, Voice *voice, Error *err) {
     const MixSettings *settings = self->settings;
     Random *random = &self->random;
-    *voice = (Voice){.shelf = shelf, .equalizer.rate = settings->rate};
-    voice->kind = kind < 0 ? draw_int(random, 0, shelf->kinds.count - 1) : kind;
-    voice->index = draw_int(random, shelf->first[voice->kind], shelf->first[voice->kind + 1] - 1);
+    *voice = (Voice){.set = set, .equalizer.rate = settings->rate};
+    voice->kind = kind < 0 ? draw_int(random, 0, set->kinds.count - 1) : kind;
+    voice->index = draw_int(random, set->first[voice->kind], set->first[voice->kind + 1] - 1);
     if (!take_sound(self, voice, err))
         return false;
     voice->steady = voice->sound->steady;
@@ -64,7 +64,7 @@ Voice voice_from_generator(Player *self, Generator *generator) {
 }
 
 bool voice_repeat(Player *self, Voice *voice, Error *err) {
-    const int *first = &voice->shelf->first[voice->kind];
+    const int *first = &voice->set->first[voice->kind];
     voice->index = draw_int(&self->random, MAX(voice->index - 1, first[0]),
                             MIN(voice->index + 1, first[1] - 1));
     if (!take_sound(self, voice, err))

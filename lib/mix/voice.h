@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     Generator *generator; // or else:
-    const Shelf *shelf;
+    const SoundSet *set;
     int kind, index;
     const Sound *sound;
     double pitch, speed; // ratios
@@ -31,7 +31,7 @@ bool player_init(Player *player, const Bank *bank, const MixSettings *settings, 
 void player_free(Player *player);
 
 // A random sound of that kind; of a random kind for -1.
-bool voice_from_shelf(Player *player, const Shelf *shelf, int kind, Voice *voice, Error *err);
+bool voice_from_shelf(Player *player, const SoundSet *set, int kind, Voice *voice, Error *err);
 Voice voice_from_generator(Player *player, Generator *generator);
 // Moves on to the same sound or one filed near it, often of the same recording, with like changes.
 bool voice_repeat(Player *player, Voice *voice, Error *err);

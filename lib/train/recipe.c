@@ -55,6 +55,7 @@ Recipe recipe_default(void) {
 
 void recipe_free(Recipe *recipe) {
     names_free(&recipe->texts);
+    names_free(&recipe->files);
 }
 
 #define REAL(name, ...) OPTION_REAL(0, name, __VA_ARGS__)

@@ -54,6 +54,7 @@ typedef struct {
     int validations, select;
 
     Names texts; // owns what recipe files have put in batch_text
+    Names files; // that it was read from
 } Recipe;
 
 Recipe recipe_default(void);
@@ -67,3 +68,5 @@ bool recipe_read(Recipe *recipe, const char *path, const Command *command, Error
 bool recipe_complete(Recipe *recipe, Error *err);
 // The settings as a recipe file, which the caller frees.
 char *recipe_text(const Recipe *recipe, Error *err);
+// The same, after a comment for each file that it was read from.
+bool recipe_print(const Recipe *recipe, FILE *out, Error *err);

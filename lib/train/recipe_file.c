@@ -62,6 +62,7 @@ static bool read_file(Reader *reader, const char *path, int depth, Error *err) {
     if (!text)
         return false;
     bool ok = strlen(text) == size || FAIL(err, "%s: not UTF-8 text", path);
+    ok = ok && names_add(&reader->recipe->files, path, err) >= 0;
     if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         rest += strlen(BYTE_ORDER_MARK);
     const char *line_end = strchr(text, '\n') ? "\n" : "\r";
@@ -92,6 +93,19 @@ static void print_setting(FILE *out, const Option *option) {
         fprintf(out, "%s = %.15g\n", option->name, *option->real);
     else if (option->wide || option->integer)
         fprintf(out, "%s = %lld\n", option->name, option->wide ? *option->wide : *option->integer);
+}
+
+bool recipe_print(const Recipe *recipe, FILE *out, Error *err) {
+    char *text = recipe_text(recipe, err);
+    if (!text)
+        return false;
+    for (int i = 0; i < recipe->files.count; i++) {
+        const char *path = recipe->files.items[i];
+        fprintf(out, "# from %.*s\n", (int)strcspn(path, "\n"), path);
+    }
+    fputs(text, out);
+    free(text);
+    return flush_checked(out, "stdout", err);
 }
 
 char *recipe_text(const Recipe *recipe, Error *err) {

@@ -2,14 +2,14 @@
 #   synthetic, weak, unlabelled, real   to train on; real strong clips are optional
 #   tune                                to select models and tune their post-processing
 #   test, eval                          to report on; eval is optional
-SETS_SH := bash $(ROOT)/pipelines/sets.sh
+SETS_SH := bash $(call ours,pipelines/sets.sh)
 LABELS := $(WORK)/labels
 FEATURES := $(WORK)/features
 
 # $(call clips,PRESET,SET,FOLDER,INPUTS,FILTER). A mixed folder changes with its inputs.
 clips = $(call step,$(FEATURES)/$(1)/$(2).list,$(4),$(if $(filter $(WORK)/scenes/%,$(4)),,$(call \
 	watch,$(call quote,$(3)))) $(SETS_SH) list $(call quote,$(3)) $(5))$(call \
-	step,$(FEATURES)/$(1)/$(2).mel,$(FEATURES)/$(1)/$(2).list,wav2mel -p $(1) --list $(FEATURES)/$(1)/$(2).list)
+	step,$(FEATURES)/$(1)/$(2).mel,$(FEATURES)/$(1)/$(2).list,wav2mel -p $(1) --skip-empty --list $(FEATURES)/$(1)/$(2).list)
 clips_for_both = $(foreach preset,dcase dacrnn,$(call clips,$(preset),$(1),$(2),$(3),$(4)))
 labels = $(call step,$(LABELS)/$(1).tsv,,$(call watch,$(call quote,$(2))) cat $(call quote,$(2)))
 
@@ -59,7 +59,7 @@ TEST_SCENES ?= 400
 bank_watch := $(call watch,$(call quote,$(bank)))
 
 # $(call mix,NAME,PRESETS,SET,TABLE,OPTIONS): scenes/NAME as SET, with its TABLE as labels/NAME.tsv.
-mix = $(call step,$(WORK)/scenes/$(1).tsv,,$(bank_watch) rm -rf $(WORK)/scenes/$(1); \
+mix = $(call step,$(WORK)/scenes/$(1).tsv,,$(bank_watch) $(REPLACE) empty $(WORK)/scenes/$(1); \
 	soundscape-mix $(value MIX_OPTIONS) $(5) -o $(WORK)/scenes/$(1) $(call quote,$(bank)); \
 	cat $(WORK)/scenes/$(1)/$(4).tsv) \
 	$(call step,$(LABELS)/$(1).tsv,$(WORK)/scenes/$(1).tsv,cat $(WORK)/scenes/$(1).tsv) \
@@ -101,8 +101,8 @@ TEST_SETS_dacrnn := test $(if $(HAS_EVAL),eval)
 labels_of = $(patsubst %,$(LABELS)/%.tsv,$(filter-out unlabelled,$(2:synthetic=$(STRONG_$(1)))))
 
 # How many clips each set has, and how many more its labels name.
-census = $(call step,$(FEATURES)/$(1)/clips.tsv,$(foreach set,$(2),$(FEATURES)/$(1)/$(set).list \
+clip_counts = $(call step,$(FEATURES)/$(1)/clips.tsv,$(foreach set,$(2),$(FEATURES)/$(1)/$(set).list \
 	$(call labels_of,$(1),$(set))),printf 'set\tclips\tmissing\n' $(foreach set,$(2),; \
 	printf '$(set)\t'; $(SETS_SH) count $(FEATURES)/$(1)/$(set).list $(call labels_of,$(1),$(set))))
 $(foreach preset,dcase dacrnn, \
-	$(call census,$(preset),$(call TRAINING_SETS,$(preset)) tune $(TEST_SETS_$(preset))))
+	$(call clip_counts,$(preset),$(call TRAINING_SETS,$(preset)) tune $(TEST_SETS_$(preset))))

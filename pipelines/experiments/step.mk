@@ -1,6 +1,7 @@
 # $(call step,FILE,INPUTS,COMMAND) makes FILE from what COMMAND prints, through the launcher.
 # FILE appears whole or not at all, and is made again when an input or the command has changed.
-include $(ROOT)/pipelines/launch.mk
+# A table that was edited since is replaced only with FORCE=1.
+include $(INCLUDE_ROOT)/pipelines/launch.mk
 
 WORK ?= $(BUILD)/experiments
 ifneq ($(words $(WORK)),1)
@@ -12,12 +13,17 @@ endif
 command_record = $(dir $(1)).$(notdir $(1)).command
 differ = $(subst $(1),,$(2))$(subst $(2),,$(1))
 
+is_table = $(filter %.tsv,$(1))
+REPLACE = bash $(call ours,pipelines/replace.sh)
+
 define STEP
 $(1).command := $(3)
 $(1): $(2) $(if $(call differ,$(3),$(file <$(call command_record,$(1)))),changed) | $(FILTERS)
 	@mkdir -p $(@D)
 	@echo making $@
-	@$(call launch,{ $($@.command); } >$@.part; mv $@.part $@)
+	@$(call launch,export FORCE=$(call quote,$(FORCE)); \
+		$(if $(call is_table,$@),$(REPLACE) check $@;) { $($@.command); } >$@.part; \
+		$(if $(call is_table,$@),$(REPLACE) put $@.part $@; touch $@,mv $@.part $@))
 	@printf %s $(call quote,$($@.command)) >$(call command_record,$@)
 endef
 step = $(eval $(value STEP))

@@ -10,13 +10,18 @@ training_options = --allow-missing -s $(call labels_of,$(1),synthetic) -w $(LABE
 	--valid $(FEATURES)/$(1)/tune.mel --valid-strong $(LABELS)/tune.tsv \
 	$(if $(STEPS),--steps $(STEPS)) $(if $(BATCH),--batch $(BATCH)) $(value TRAIN_OPTIONS)
 
-# A recipe, and those that it builds on.
-recipe_chain = $(call quote,$(1)) $(foreach base,$(shell sed -n 's/^ *recipe *= *\([^ #]*\).*/\1/p' \
-	$(call quote,$(1))),$(call recipe_chain,$(shell dirname $(call quote,$(1)))/$(base)))
+# A recipe's settings, after the files that it is read from. Make reads its rules only once the
+# filters are built, as it first brings this empty file up to date.
+recipe_settings = $(call quote,$(BIN_PATH)/crnn-train) --print-recipe -c $(call quote,$(1)) 2>/dev/null
+ifneq ($(FILTERS),)
+-include $(BUILD)/found/filters.mk
+$(BUILD)/found/filters.mk: $(BIN)/crnn-train
+	@mkdir -p $(@D) && touch $@
+endif
 
 # $(call training,RUN,PRESET,RECIPE,OPTIONS)
-training = $(call resumable,$(1),$(call training_inputs,$(2)),$(call \
-	watch,$(call recipe_chain,$(3))) crnn-train -c $(call quote,$(3)) \
+training = $(call resumable,$(1),$(call training_inputs,$(2)),: $(firstword \
+	$(shell $(call recipe_settings,$(3)) | cksum)); crnn-train -c $(call quote,$(3)) \
 	$(call training_options,$(2)) $(4) --checkpoint $(1)/checkpoint --log $(1)/log.tsv \
 	--curves $(1)/curves.svg -o - $(patsubst %,$(FEATURES)/$(2)/%.mel,$(call TRAINING_SETS,$(2))))
 
@@ -32,9 +37,9 @@ table = $(call step,$(1),$(foreach run,$(2),$(lastword $(subst =, ,$(run)))),sco
 recipe := $(or $(value RECIPE),$(RECIPES)/bce-mpr.recipe)
 recipe := $(if $(call exists,$(recipe)),$(recipe),$(RECIPES)/$(recipe).recipe)
 ifeq ($(call exists,$(recipe)),)
-$(error RECIPE is neither a file nor one of: $(basename $(notdir $(wildcard $(RECIPES)/*.recipe))))
+$(error RECIPE is neither a file nor one of: $(basename $(filter %.recipe,$(shell ls $(call quote,$(RECIPES))))))
 endif
-PRESET ?= $(if $(findstring /dacrnn.recipe,$(call recipe_chain,$(recipe))),dacrnn,dcase)
+PRESET ?= $(if $(findstring /dacrnn.recipe,$(shell $(call recipe_settings,$(recipe)))),dacrnn,dcase)
 TRAINED := $(WORK)/train/model.bin
 $(call training,$(WORK)/train,$(PRESET),$(recipe),$(if $(SEED),--seed $(SEED)))
 
@@ -45,10 +50,10 @@ train: $(TRAINED) $(FEATURES)/$(PRESET)/clips.tsv
 # A model that an earlier `make train` left is taken as it is, whatever options made it.
 being_trained := $(if $(value MODEL),,$(if $(filter train,$(MAKECMDGOALS)),$(TRAINED)))
 model := $(call quote,$(or $(value MODEL),$(being_trained),$(wildcard $(TRAINED)),mpr.bin))
-model_watch := $(if $(being_trained),,$(call watch,$(model) $(ROOT)/models "$$SEDPIPE_MODELS"))
+model_watch := $(if $(being_trained),,$(call watch,$(model) $(call ours,models) "$$SEDPIPE_MODELS"))
 EVALUATION := $(WORK)/evaluate
 $(call step,$(EVALUATION)/test.post,$(being_trained) $(FEATURES)/$(PRESET)/test.list,$(model_watch) \
-	wav2mel -m $(model) --list $(FEATURES)/$(PRESET)/test.list | crnn-fwd -m $(model))
+	wav2mel -m $(model) --skip-empty --list $(FEATURES)/$(PRESET)/test.list | crnn-fwd -m $(model))
 $(call step,$(EVALUATION)/scores.tsv,$(EVALUATION)/test.post $(LABELS)/test.tsv, \
 	posterior-smooth $(EVALUATION)/test.post | $(call score,test) --roc $(EVALUATION)/roc.svg)
 

@@ -25,16 +25,17 @@ END
     grep -A 1 '^"two$' '$(out) put/events.tsv' | grep -q '^lines.wav"'
 }
 
-@test "bad files are listed and left out, and are tried again" {
+@test "bad files are listed, keep the events of what was read, and are tried again" {
     recordings a.wav b.wav c.wav
-    direct >good.tsv
     echo text >in/a-bad.wav
     sox -n -r 16000 -b 16 whole.wav synth 1 sine 440
-    head -c 20000 whole.wav >in/cut.wav
+    head -c -32 whole.wav >in/cut.wav
     run -2 detect
-    cmp good.tsv out/events.tsv
+    [[ $output == *'2 not read whole'* ]]
+    run -1 --separate-stderr direct
+    cmp - out/events.tsv <<<"$output"
+    grep -q ^cut.wav out/events.tsv
     [[ $(cut -f 1 out/failed.tsv | xargs) == 'filename a-bad.wav cut.wav' ]]
-    [[ $output == *'2 left out'* ]]
 
     cp whole.wav in/cut.wav
     rm in/a-bad.wav
@@ -76,8 +77,51 @@ END
     [[ $output == *'no audio files'* ]]
 }
 
-@test "it takes the same endings for audio as wav2mel" {
-    diff <(sed -n '/define AUDIO_ENDINGS/,/define RAW/{/RAW/!p}' "$REPO/lib/audio/inputs.c" |
-        grep -o '\.[a-z0-9]*' | tr -d .) \
-        <(sed -n "s/^ENDINGS+\?='|\?\(.*\)'/\1/p" "$REPO/pipelines/detect.sh" | tr '|' '\n')
+@test "a mistyped option, model or folder costs no finished result" {
+    recordings {a..c}.wav
+    detect
+    cp out/events.tsv kept
+    mkdir empty
+    for mistake in {MEL,FWD,SMOOTH,EVENT}_OPTIONS=--nonsense 'EVENT_OPTIONS=-t Dog=0.1' \
+        'MEL_OPTIONS=--channel 2' MODEL=absent.bin IN="$PWD/empty"; do
+        run -2 detect "$mistake"
+        cmp kept out/events.tsv
+    done
+    counting
+    [[ ! -s shards ]]
+}
+
+@test "results that were edited are replaced only with FORCE=1" {
+    recordings a.wav
+    detect
+    echo 'my note' >>out/events.tsv
+    run -2 detect EVENT_OPTIONS='-t 0.6'
+    [[ $output == *'FORCE=1'* && $(tail -1 out/events.tsv) == 'my note' ]]
+    detect FORCE=1
+    direct | cmp - out/events.tsv
+}
+
+@test "a second run on the same OUT is refused while the first works" {
+    recordings a.wav
+    mkfifo started proceed
+    printf '#!/bin/bash\necho >"%s/started"; read -r <"%s/proceed"; exec "$@"\n' "$PWD" "$PWD" >launcher
+    chmod +x launcher
+    detect LAUNCHER="$PWD/launcher" 3>&- &
+    read -r <started
+    run detect EVENT_OPTIONS='-t 0.6'
+    echo >proceed
+    wait $!
+    [[ $status == 2 && $output == *'another run'* ]]
+    direct | cmp - out/events.tsv
+}
+
+@test "a FIFO is passed over, and a settings table is watched" {
+    recordings a.wav
+    mkfifo in/pipe.wav
+    printf 'class\tthreshold\nsound\t0.4\n' >mine.tsv
+    detect EVENT_OPTIONS="-s $PWD/mine.tsv"
+    direct | cmp - out/events.tsv
+    sed -i s/0.4/0.6/ mine.tsv
+    detect EVENT_OPTIONS="-s $PWD/mine.tsv"
+    [[ $(wc -l <out/events.tsv) == 1 ]]
 }

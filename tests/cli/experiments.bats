@@ -74,6 +74,24 @@ pipeline() {
     run ! cmp whole.bin work/train/model.bin
 }
 
+@test "an edited table is replaced only with FORCE=1, and a change in an included recipe is noticed" {
+    echo 'gain = 1' >'my base'
+    echo 'RECIPE  my base # as crnn-train reads it' >mine
+    pipeline train "DESED=it's DESED" RECIPE=mine
+    echo 'gain = 2' >'my base'
+    pipeline train "DESED=it's DESED" RECIPE=mine
+    crnn-model info work/train/model.bin | grep -x $'recipe\tgain = 2'
+
+    echo >>work/labels/weak.tsv
+    cp work/labels/weak.tsv edited
+    touch -d 2020-01-01 "it's DESED/metadata/train/weak.tsv"
+    run -2 pipeline train "DESED=it's DESED" RECIPE=mine
+    [[ $output == *'work/labels/weak.tsv: may have been edited'* ]]
+    cmp edited work/labels/weak.tsv
+    pipeline train "DESED=it's DESED" RECIPE=mine FORCE=1
+    cmp "it's DESED/metadata/train/weak.tsv" work/labels/weak.tsv
+}
+
 @test "a failed step leaves nothing that looks whole" {
     echo noise >"it's DESED/audio/train/weak_16k/bad.wav"
     run ! pipeline train "DESED=it's DESED"

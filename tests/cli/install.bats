@@ -5,10 +5,10 @@ load pipelines
 
 @test "an installed tree works after a move, and uninstall removes every file" {
     project_make install DESTDIR="$PWD/a stage" PREFIX=/opt/s
-    cp -r "a stage/opt/s" moved
+    cp -r "a stage/opt/s" "it's (a) moved"
     project_make uninstall DESTDIR="$PWD/a stage" PREFIX=/opt/s
     [[ -z $(find "a stage" -type f -o -name sedpipe) ]]
-    works_from "$PWD/moved"
+    works_from "$PWD/it's (a) moved"
 }
 
 @test "the source archive holds all that the build reads" {

@@ -103,3 +103,40 @@ DRY=(--distractors 0 --snr 100 --peak -6 --clean 0 --reverb 0 --microphone 0 --e
     refuses 1 'Beep/a.wav: not audio' soundscape-mix -n 20 -o out bank
     [[ ! -e out/strong.tsv ]]
 }
+
+@test "later scenes are added to a folder's tables, whose earlier rows stay as they are" {
+    mix() { soundscape-mix --duration 1 --prefix "it's \"7" "$@" bank; }
+    mix -n 6 -o whole
+    mix -n 2 -o parts
+    mix -n 2 --start 2 -o parts
+    mix -n 2 --start 4 -o parts
+    diff -r whole parts
+
+    sed -i '2s/$/ (checked)/' parts/strong.tsv
+    cp -r parts kept
+    refuses 1 --force mix -n 2 -o parts
+    refuses 1 --force mix -n 2 --start 5 -o parts
+    refuses 1 --force mix -n 2 -s parts/strong.tsv
+    diff -r kept parts
+    mix -n 2 --start 4 --force -o parts
+    diff -r kept parts
+}
+
+@test "runs that share a folder lose none of each other's rows" {
+    local start pids=()
+    for start in 10 20 30 40; do
+        soundscape-mix --duration 1 -n 10 --start $start -o out bank 3>&- &
+        pids+=($!)
+    done
+    for start in "${pids[@]}"; do wait "$start"; done
+    soundscape-mix --duration 1 -n 40 --start 10 -o whole bank
+    diff <(sort whole/strong.tsv) <(sort out/strong.tsv)
+}
+
+@test "no output replaces a sound of the bank, or another output" {
+    cp -rL bank mine
+    cp mine/foreground/Beep/{a,000000}.wav
+    refuses 1 input soundscape-mix -n 1 --prefix '' --force -o mine/foreground/Beep mine
+    cmp mine/foreground/Beep/{a,000000}.wav
+    refuses 1 'two outputs' soundscape-mix -n 1 -o out -s out/weak.tsv bank
+}
