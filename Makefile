@@ -16,10 +16,14 @@ SHELL := bash
 TARGET := $(shell $(CC) -dumpmachine)
 PKG_CONFIG ?= pkg-config
 MSGPACK := $(shell $(PKG_CONFIG) --exists msgpack-c 2>/dev/null && echo msgpack-c || echo msgpack)
+BLAS_MODULE := $(shell $(PKG_CONFIG) --exists openblas 2>/dev/null && echo openblas)
+BLAS_FLAGS ?= $(if $(BLAS_MODULE),,$(addprefix -isystem ,$(wildcard /usr/include/openblas)))
+BLAS_LIBRARY ?= $(if $(BLAS_MODULE),,-lopenblas)
 MODULES := sndfile soxr kissfft-float $(MSGPACK) jansson zlib libxxhash libutf8proc \
-	libprotobuf-c openblas
-LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(MODULES) 2>/dev/null))
-LIBRARIES := $(shell $(PKG_CONFIG) --libs $(MODULES) 2>/dev/null) -lcsv -lm
+	libprotobuf-c $(BLAS_MODULE)
+LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(MODULES) 2>/dev/null)) \
+	$(BLAS_FLAGS)
+LIBRARIES := $(shell $(PKG_CONFIG) --libs $(MODULES) 2>/dev/null) $(BLAS_LIBRARY) -lcsv -lm
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR)
@@ -87,6 +91,16 @@ test-unit: $(UNIT_TESTS)
 test-cli: $(FILTERS)
 	SEDPIPE_BIN='$(abspath $(BIN))' bats --jobs $$(getconf _NPROCESSORS_ONLN) \
 		--no-parallelize-within-files $(BATS_OPTIONS) tests/cli
+
+# The tests that run the most threads at once, for a build with -fsanitize=thread.
+THREAD_TESTS := (any|on) -j|threads|only on the seed|endless source|that stalls|validation scores
+# Older runtimes fail under the address randomisation of newer kernels.
+FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
+
+.PHONY: test-threads
+test-threads: ## run the tests of threaded code under ThreadSanitizer
+	TSAN_OPTIONS=halt_on_error=1 $(FIXED_ADDRESSES) $(MAKE) test-cli BUILD=$(BUILD)/threads \
+		CFLAGS='-O1 -g1 -fsanitize=thread' BATS_OPTIONS="--filter '$(THREAD_TESTS)'"
 
 # Lint. clang-tidy leaves a stamp per file, so that it runs under -j and only on what changed.
 C_FILES := $(wildcard filters/*.c lib/*/*.[ch] tests/*/*.[ch])

@@ -12,6 +12,10 @@
 # $(BIN), and they name $(FILTERS) as prerequisites to have those built. Both may hold blanks.
 LAUNCHER ?=
 
+ifneq ($(filter 3.% 4.0 4.0.% 4.1 4.1.%,$(MAKE_VERSION)),)
+$(error sedpipe needs GNU Make 4.2 or later, and this is $(MAKE_VERSION))
+endif
+
 # One shell word.
 quote = '$(subst ','\'',$(1))'
 

@@ -23,6 +23,7 @@ END
 }
 
 setup() {
+    set -o pipefail
     cd "$BATS_TEST_TMPDIR" || return
     cp -r "$BATS_FILE_TMPDIR"/{bank,"it's DESED"} .
 }
@@ -45,11 +46,11 @@ pipeline() {
     for figure in 1 2 3; do grep -q tbfl-mpr work/mpr/figure$figure.svg; done
 
     pipeline experiment "${data[@]}" >out
-    run ! grep making out
+    run -1 grep making out
     printf 'other.wav\t0\t1\tBeep\n' >>"it's DESED/metadata/validation/validation.tsv"
     pipeline experiment "${data[@]}" >out
     grep -q 'making work/mpr/table.tsv' out
-    run ! grep -E 'making.*(model.bin|mel|post)$' out
+    run -1 grep -E 'making.*(model.bin|mel|post)$' out
 }
 
 @test "the DACRNN experiment uses the real strong clips and the evaluation set" {
@@ -71,7 +72,7 @@ pipeline() {
     cmp whole.bin work/train/model.bin
     cp stale work/train/checkpoint
     pipeline train "${data[@]}" SEED=5
-    run ! cmp whole.bin work/train/model.bin
+    run -1 cmp whole.bin work/train/model.bin
 }
 
 @test "an edited table is replaced only with FORCE=1, and a change in an included recipe is noticed" {
@@ -102,5 +103,5 @@ pipeline() {
 @test "the manual's tables are those of the kept scores" {
     "$REPO/pipelines/results/tables.sh" >tables
     grep -q ^tbfl-mpr tables
-    run ! grep -vxFf <(cat "$REPO/man/sedpipe-results.7" && echo) tables
+    run -1 grep -vxFf <(cat "$REPO/man/sedpipe-results.7" && echo) tables
 }

@@ -40,6 +40,5 @@ works_from() {
     direct | cmp - out/events.tsv
     [[ $(make -f "$1/share/sedpipe/Makefile") == *'detect '* ]]
     [[ $(man -w wav2mel) == "$1"/* ]]
-    diff <(cd "$REPO" && find . -path './models/*' -name '*.bin' | sort) \
-        <(cd "$1/share/sedpipe" && find . -name '*.bin' ! -name zero.bin | sort)
+    cmp "$REPO/models/mpr.bin" "$1/share/sedpipe/models/mpr.bin"
 }

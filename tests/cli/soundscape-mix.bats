@@ -105,6 +105,7 @@ DRY=(--distractors 0 --snr 100 --peak -6 --clean 0 --reverb 0 --microphone 0 --e
 }
 
 @test "later scenes are added to a folder's tables, whose earlier rows stay as they are" {
+    make_bank
     mix() { soundscape-mix --duration 1 --prefix "it's \"7" "$@" bank; }
     mix -n 6 -o whole
     mix -n 2 -o parts
@@ -123,6 +124,7 @@ DRY=(--distractors 0 --snr 100 --peak -6 --clean 0 --reverb 0 --microphone 0 --e
 }
 
 @test "runs that share a folder lose none of each other's rows" {
+    make_bank
     local start pids=()
     for start in 10 20 30 40; do
         soundscape-mix --duration 1 -n 10 --start $start -o out bank 3>&- &
@@ -130,13 +132,14 @@ DRY=(--distractors 0 --snr 100 --peak -6 --clean 0 --reverb 0 --microphone 0 --e
     done
     for start in "${pids[@]}"; do wait "$start"; done
     soundscape-mix --duration 1 -n 40 --start 10 -o whole bank
-    diff <(sort whole/strong.tsv) <(sort out/strong.tsv)
+    sort whole/strong.tsv >sorted
+    sort out/strong.tsv | cmp - sorted
 }
 
 @test "no output replaces a sound of the bank, or another output" {
-    cp -rL bank mine
-    cp mine/foreground/Beep/{a,000000}.wav
-    refuses 1 input soundscape-mix -n 1 --prefix '' --force -o mine/foreground/Beep mine
-    cmp mine/foreground/Beep/{a,000000}.wav
+    make_bank
+    cp bank/foreground/Beep/{a,000000}.wav
+    refuses 1 input soundscape-mix -n 1 --prefix '' --force -o bank/foreground/Beep bank
+    cmp bank/foreground/Beep/{a,000000}.wav
     refuses 1 'two outputs' soundscape-mix -n 1 -o out -s out/weak.tsv bank
 }

@@ -5,6 +5,7 @@
 tones() {
     local folder=$1 i name class start length onset offset
     local classes=(low middle high) pitches=(400 1200 3000)
+    set -o pipefail
     RANDOM=$3
     mkdir "$folder"
     printf 'filename\tonset\toffset\tevent_label\n' >"$folder.strong"
@@ -35,6 +36,7 @@ column() {
 # holds EXPRESSION: in awk's arithmetic.
 holds() {
     echo "$1"
+    [[ $1 != *nan* && $1 != *inf* ]] || return # awk would take them for 0
     awk "BEGIN { exit !($1) }"
 }
 
