@@ -9,7 +9,8 @@ MAN_PAGES := $(wildcard man/*.[1-9])
 man_folder = share/man/man$(subst .,,$(suffix $(1)))
 
 # These need the sources.
-CHECKOUT_ONLY := arm.mk bench.mk fuzz.mk install.mk model.mk packages.mk results.mk results/% slurm.mk
+CHECKOUT_ONLY := arm.mk bench.mk fuzz.mk import.mk install.mk model.mk packages.mk \
+	results.mk results/% slurm.mk
 SHARED_FILES = $(filter-out $(addprefix pipelines/,$(CHECKOUT_ONLY) completion.bash installed.make), \
 	$(shell find $(wildcard models pipelines) -type f))
 
@@ -61,7 +62,7 @@ deb: $(FILTERS) ## make a Debian package in build/
 		"Architecture: $$(dpkg --print-architecture)" \
 		$(call quote,Maintainer: $(DEB_MAINTAINER)) \
 		"Installed-Size: $$(du -sk debian/sedpipe | cut -f 1)" \
-		"Depends: $${libraries#*=}, make" 'Recommends: man-db' 'Suggests: bash-completion, ffmpeg' \
+		"Depends: $${libraries#*=}, make" 'Recommends: man-db' 'Suggests: bash-completion, curl, ffmpeg' \
 		'Section: sound' 'Priority: optional' \
 		'Description: sound event detection as Unix filters' \
 		' Detects, trains and scores, with small programs that pass frames over pipes.' \

@@ -4,7 +4,8 @@ LIBRARY_TABLE := sndfile:libsndfile1-dev soxr:libsoxr-dev kissfft-float:libkissf
 	$(MSGPACK):libmsgpack-dev jansson:libjansson-dev zlib:zlib1g-dev libxxhash:libxxhash-dev \
 	libutf8proc:libutf8proc-dev libprotobuf-c:libprotobuf-c-dev
 LIBRARY_PACKAGES := $(filter %-dev,$(subst :, ,$(LIBRARY_TABLE))) libcsv-dev libopenblas-dev
-BUILD_PACKAGES := gcc make pkg-config sound-theme-freedesktop $(LIBRARY_PACKAGES)
+BUILD_PACKAGES := gcc make pkg-config sound-theme-freedesktop protobuf-c-compiler libonnx-dev \
+	curl ca-certificates $(LIBRARY_PACKAGES)
 TEST_PACKAGES := libcmocka-dev bats sox ffmpeg librsvg2-bin mandoc man-db \
 	parallel chromium
 LINT_PACKAGES := clang-format clang-tidy shellcheck
