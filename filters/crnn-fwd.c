@@ -1,15 +1,41 @@
 // Log-mel frames to frame posteriors and clip tags.
-#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "kernel/variant.h"
 #include "nn/predictor.h"
+#include "post/peak_hold.h"
 #include "stream/reader.h"
 #include "stream/writer.h"
 
 enum { EMIT_POSTERIOR, EMIT_EMBEDDING };
 
-static bool filter(Predictor *predictor, StreamReader *reader, Error *err) {
+typedef struct {
+    StreamWriter *writer;
+    int width;
+    float hold;   // 1 unless live scores are held
+    float *peaks; // [width]
+} Output;
+
+static bool write_record(void *context, const Record *record, Error *err) {
+    Output *out = context;
+    const size_t frame_bytes = out->width * sizeof(float);
+    if (record->type == RECORD_CLIP_START)
+        memset(out->peaks, 0, frame_bytes);
+    if (record->type != RECORD_FRAMES || out->hold == 1)
+        return stream_write(out->writer, record, err);
+    float *held = allocate(record->frame_count, frame_bytes, err);
+    if (!held)
+        return false;
+    memcpy(held, record->values, record->frame_count * frame_bytes);
+    hold_peaks(held, record->frame_count, out->width, out->hold, out->peaks);
+    bool ok = stream_write_frames(out->writer, held, record->frame_count, err);
+    free(held);
+    return ok;
+}
+
+static bool copy_records(Predictor *predictor, StreamReader *reader, Error *err) {
     Record record;
     do {
         if (!stream_read(reader, &record, err) || !predictor_take(predictor, &record, err))
@@ -18,27 +44,48 @@ static bool filter(Predictor *predictor, StreamReader *reader, Error *err) {
     return stream_complete(record.failed, err);
 }
 
+static bool filter(const Ensemble *ensemble, StreamReader *reader, const double *look_ahead,
+                   double hold, Pool *pool, Error *err) {
+    if (!predictor_check_input(ensemble, stream_header(reader), err))
+        return FAIL_IN(err, "%s", stream_path(reader));
+    // A tagger's live scores are its offline ones, and do not waver.
+    bool wavers = look_ahead && !ensemble->options.embedding && !ensemble->models[0]->patch_step;
+    Output out = {.width = ensemble->width, .hold = wavers ? (float)hold : 1};
+    if (!(out.peaks = allocate(out.width, sizeof(float), err)))
+        return false;
+    Predictor *predictor = predictor_create(ensemble, stream_header(reader), look_ahead, pool,
+                                            write_record, &out, err);
+    if (predictor)
+        out.writer = stream_create(STDOUT_FILENO, predictor_header(predictor), err);
+    bool ok = out.writer && copy_records(predictor, reader, err);
+    predictor_free(predictor);
+    stream_writer_free(out.writer);
+    free(out.peaks);
+    return ok;
+}
+
 int main(int argc, char **argv) {
     TextList models = {.items = {"mpr.bin"}};
     EnsembleOptions scoring = {.pooling = POOLING_AS_TRAINED, .temperature = 1};
     int emit = EMIT_POSTERIOR, threads = usable_cores();
     bool is_live = false;
-    Live live = {.look_ahead = 0.8, .hold = 3};
+    double look_ahead = 0.8, hold = 3;
     const Option options[] = {
-        OPTION_TEXTS('m', "model", "MODEL", &models, "repeat for an ensemble (default: mpr.bin)"),
+        OPTION_TEXTS('m', "model", "MODEL", &models,
+                     "the model; repeat it for an ensemble (default: mpr.bin)"),
         OPTION_CHOICE(0, "precision", PRECISION_CHOICES, &scoring.precision,
                       "fast uses bf16 or integers where the CPU has them (default: fp32)"),
         OPTION_FLAG(0, "live", &is_live, "give frames as they come, not a window at a time"),
-        OPTION_REAL(0, "look-ahead", "SECONDS", &live.look_ahead, 0, 60,
+        OPTION_REAL(0, "look-ahead", "SECONDS", &look_ahead, 0, 60,
                     "the longest that a live frame waits (default: 0.8)"),
-        OPTION_REAL(0, "hold", "RATIO", &live.hold, 1, 100,
+        OPTION_REAL(0, "hold", "RATIO", &hold, 1, 100,
                     "a live score keeps its peak until it is this much lower (default: 3)"),
         OPTION_CHOICE(0, "emit", "posterior|embedding", &emit,
                       "what to write (default: posterior)"),
         OPTION_REAL(0, "temperature", "T", &scoring.temperature, 0.01, 100,
                     "divide the logits by this (default: 1)"),
         OPTION_CHOICE(0, "pooling", POOLING_CHOICES, &scoring.pooling,
-                      "from frames to tags (default: as trained)"),
+                      "how frames are pooled into tags (default: as trained)"),
         OPTION_THREADS(&threads),
         {0},
     };
@@ -58,17 +105,13 @@ int main(int argc, char **argv) {
     Pool *pool = NULL;
     Ensemble *ensemble = NULL;
     StreamReader *reader = NULL;
-    Predictor *predictor = NULL;
-    bool ok = stream_check_output(STDOUT_FILENO, &err) && variant_from_environment(&err) &&
-              (pool = pool_create(threads, &err)) &&
-              (ensemble = ensemble_load(&models, &scoring, pool, &err)) &&
-              (reader = stream_open(command.operands, command.operand_count, KIND_LOGMEL, &err)) &&
-              (predictor_check_input(ensemble, stream_header(reader), &err) ||
-               FAIL_IN(&err, "%s", stream_path(reader))) &&
-              (predictor = predictor_create(ensemble, stream_header(reader), is_live ? &live : NULL,
-                                            pool, STDOUT_FILENO, &err)) &&
-              filter(predictor, reader, &err);
-    predictor_free(predictor);
+    if (stream_check_output(STDOUT_FILENO, &err) && variant_from_environment(&err))
+        pool = pool_create(threads, &err);
+    if (pool)
+        ensemble = ensemble_load(&models, &scoring, pool, &err);
+    if (ensemble)
+        reader = stream_open(command.operands, command.operand_count, KIND_LOGMEL, &err);
+    bool ok = reader && filter(ensemble, reader, is_live ? &look_ahead : NULL, hold, pool, &err);
     stream_close(reader);
     ensemble_free(ensemble);
     pool_free(pool);

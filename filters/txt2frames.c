@@ -45,6 +45,7 @@ int main(int argc, char **argv) {
         hints.classes = &model->classes;
         hints.profiles = &model->profiles;
         hints.stride = model_stride(model);
+        hints.lead = model_lead(model);
     }
     bool ok =
         stream_from_text(command.operands, command.operand_count, &hints, STDOUT_FILENO, &err);

@@ -23,7 +23,7 @@ typedef struct {
     const float *x;
     const float *linear; // the gate gives linear * sigmoid(x); NULL for max(x, 0)
     Dropout dropout;
-    bool rough; // the sigmoid need only be as good as bf16
+    bool approximate; // the sigmoid need only be as good as bf16
 } Activation;
 
 typedef struct {

@@ -60,7 +60,7 @@ INLINE void forward_of_kind(const Activation *a, float *out, const Kind kind) {
 static void forward(const Activation *a, float *out) {
     if (!a->linear)
         forward_of_kind(a, out, RELU);
-    else if (a->rough)
+    else if (a->approximate)
         forward_of_kind(a, out, ROUGH_GATE);
     else
         forward_of_kind(a, out, GATE);

@@ -16,16 +16,16 @@ static size_t position_stride(size_t floats) {
 }
 
 static size_t filter_stride(const Convolution *conv) {
-    return position_stride(packed_size(conv->inputs, conv->outputs, conv->cell));
+    return position_stride(packed_size(conv->inputs, conv->outputs, conv->dtype));
 }
 
 static int tile_count(int rows, int bands) {
     return CEIL_DIV(rows, TILE) * CEIL_DIV(bands, TILE);
 }
 
-static Tiles tiles_at(float *values, int count, int channels, Cell cell) {
-    return (Tiles){values, position_stride((size_t)count * cell_count(cell, channels)), channels,
-                   cell, 0};
+static Tiles tiles_at(float *values, int count, int channels, Dtype dtype) {
+    return (Tiles){values, position_stride((size_t)count * word_count(dtype, channels)), channels,
+                   dtype, 0};
 }
 
 size_t convolution_packed_size(const Convolution *conv) {
@@ -37,7 +37,8 @@ void convolution_pack(const Convolution *conv, const float *weights, const float
     if (conv->inputs > 1) {
         Filters filters = {weights, conv->bands,         conv->inputs,  conv->outputs,
                            TAPS,    conv->inputs * TAPS, .scale = scale};
-        KERNELS(winograd_kernels)->filters(&filters, conv->cell, conv->packed, filter_stride(conv));
+        KERNELS(winograd_kernels)
+            ->filters(&filters, conv->dtype, conv->packed, filter_stride(conv));
         return;
     }
     for (int tap = 0; tap < TAPS; tap++)
@@ -49,7 +50,7 @@ void convolution_pack(const Convolution *conv, const float *weights, const float
 void convolution_pack_transposed(const Convolution *conv, const float *weights) {
     Filters filters = {weights, conv->bands,    conv->inputs, conv->outputs, conv->outputs * TAPS,
                        TAPS,    .flipped = true};
-    KERNELS(winograd_kernels)->filters(&filters, conv->cell, conv->packed, filter_stride(conv));
+    KERNELS(winograd_kernels)->filters(&filters, conv->dtype, conv->packed, filter_stride(conv));
 }
 
 int convolution_strip_rows(const Convolution *conv) {
@@ -101,25 +102,25 @@ static void winograd_forward(const Convolution *conv, const float *image, const 
     const WinogradKernels *winograd = KERNELS(winograd_kernels);
     const ProductKernels *products = KERNELS(product_kernels);
     const int count = tile_count(strip->rows, conv->bands), positions = position_count(conv->bands);
-    Tiles in = tiles_at(scratch, count, conv->inputs, conv->cell);
-    if (conv->cell == CELL_WORDS)
-        in.unit = largest_input(image, strip) * INPUT_GAIN / INT16_MAX;
+    Tiles in = tiles_at(scratch, count, conv->inputs, conv->dtype);
+    if (conv->dtype == DTYPE_INT16)
+        in.scale = largest_input(image, strip) * INPUT_GAIN / INT16_MAX;
     winograd->input(image, strip, &in);
 
     Strip out_strip = *strip;
     out_strip.channels = conv->outputs;
     for (int first = 0; first < conv->outputs; first += OUTPUT_BLOCK) {
         int width = MIN(OUTPUT_BLOCK, conv->outputs - first);
-        Tiles sums = tiles_at(scratch + positions * in.stride, count, width, CELL_FLOAT);
-        Packed filters = {conv->packed + packed_size(conv->inputs, first, conv->cell), conv->inputs,
-                          width, conv->cell};
+        Tiles sums = tiles_at(scratch + positions * in.stride, count, width, DTYPE_FP32);
+        Packed filters = {conv->packed + packed_size(conv->inputs, first, conv->dtype),
+                          conv->inputs, width, conv->dtype, 0};
         Product product = packed_product(&filters, in.values, count, sums.values);
-        product.a_unit = in.unit;
+        product.a_scale = in.scale;
         for (int at = 0; at < positions; at++) {
             products->multiply(&product);
             product.a += in.stride;
             product.b += filter_stride(conv);
-            product.b_units += filter_stride(conv);
+            product.b_scales += filter_stride(conv);
             product.c += sums.stride;
         }
         winograd->output(&sums, &out_strip, bias ? bias + first : NULL, add, out + first);
@@ -143,7 +144,7 @@ void convolution_forward(const Convolution *conv, const float *image, const Stri
 
 size_t convolution_sums_size(const Convolution *conv) {
     Convolution of_floats = *conv;
-    of_floats.cell = CELL_FLOAT;
+    of_floats.dtype = DTYPE_FP32;
     return convolution_packed_size(&of_floats);
 }
 
@@ -163,22 +164,22 @@ void convolution_sum_strip(const Convolution *conv, const float *image, const St
         return;
     }
     const int count = tile_count(strip->rows, conv->bands), positions = position_count(conv->bands);
-    Tiles in = tiles_at(scratch, count, conv->inputs, CELL_FLOAT);
-    Tiles out = tiles_at(in.values + positions * in.stride, count, conv->outputs, CELL_FLOAT);
-    Tiles total = tiles_at(sums, conv->inputs, conv->outputs, CELL_FLOAT);
+    Tiles in = tiles_at(scratch, count, conv->inputs, DTYPE_FP32);
+    Tiles out = tiles_at(in.values + positions * in.stride, count, conv->outputs, DTYPE_FP32);
+    Tiles total = tiles_at(sums, conv->inputs, conv->outputs, DTYPE_FP32);
     Strip out_strip = *strip;
     out_strip.channels = conv->outputs;
     KERNELS(winograd_kernels)->input(image, strip, &in);
     KERNELS(winograd_kernels)->output_gradient(out_gradient, &out_strip, &out);
     for (int at = 0; at < positions; at++)
         add_outer_products(in.values + at * in.stride, conv->inputs, out.values + at * out.stride,
-                           conv->outputs, count, conv->cell == CELL_PAIR, sums + at * total.stride,
-                           out.values + positions * out.stride);
+                           conv->outputs, count, conv->dtype == DTYPE_BF16,
+                           sums + at * total.stride, out.values + positions * out.stride);
 }
 
 void convolution_add_sums(const Convolution *conv, float *sums, float *gradient) {
     if (conv->inputs > 1) {
-        Tiles total = tiles_at(sums, conv->inputs, conv->outputs, CELL_FLOAT);
+        Tiles total = tiles_at(sums, conv->inputs, conv->outputs, DTYPE_FP32);
         KERNELS(winograd_kernels)->filter_gradient(&total, conv->bands, conv->inputs, gradient);
         return;
     }

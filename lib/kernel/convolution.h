@@ -7,7 +7,7 @@
 
 typedef struct {
     int bands, inputs, outputs; // inputs: 1 or a multiple of 16; outputs: a multiple of 16
-    Cell cell;                  // of Winograd's products: floats, pairs or words
+    Dtype dtype;                // of Winograd's products: fp32, bf16 or int16
     float *packed;              // [convolution_packed_size]
 } Convolution;
 

@@ -3,22 +3,22 @@
 #include <math.h>
 #include <string.h>
 
-bool cell_supported(Cell cell) {
+bool dtype_supported(Dtype dtype) {
 #ifdef __x86_64__
-    if (cell == CELL_WORDS)
+    if (dtype == DTYPE_INT16)
         return variant_active() == VARIANT_AVX2;
-    if (cell != CELL_FLOAT)
+    if (dtype != DTYPE_FP32)
         return variant_active() == VARIANT_AVX512 && __builtin_cpu_supports("avx512bf16") &&
                __builtin_cpu_supports("avx512vnni");
 #endif
-    return cell == CELL_FLOAT;
+    return dtype == DTYPE_FP32;
 }
 
 // Fills the panel at `to`, from its columns at `from`.
 static void fill_integers(const Packed *packed, const float *from, int k_stride, int j_stride,
                           float *to) {
-    const bool bytes = packed->cell == CELL_QUAD;
-    float *units = to + cell_count(packed->cell, packed->depth) * PANEL;
+    const bool bytes = packed->dtype == DTYPE_INT8;
+    float *scales = to + word_count(packed->dtype, packed->depth) * PANEL;
     float sums[PANEL] = {0}, largest[PANEL] = {0}, inverses[PANEL];
     int32_t starts[PANEL] = {0};
     for (int k = 0; k < packed->depth; k++) {
@@ -29,64 +29,63 @@ static void fill_integers(const Packed *packed, const float *from, int k_stride,
         }
     }
     for (int j = 0; j < PANEL; j++) {
-        units[j] = bytes ? MAX(largest[j], 1e-30f) / INT8_MAX : word_unit(sums[j], largest[j]);
-        inverses[j] = 1 / units[j];
+        scales[j] = bytes ? MAX(largest[j], 1e-30f) / INT8_MAX : int16_scale(sums[j], largest[j]);
+        inverses[j] = 1 / scales[j];
     }
     for (int k = 0; k < packed->depth; k++) {
-        float *row = to + cell_count(packed->cell, k) * PANEL;
+        float *row = to + word_count(packed->dtype, k) * PANEL;
         for (int j = 0; j < PANEL; j++) {
             int whole = (int)lrintf(from[k * k_stride + j * j_stride] * inverses[j]);
             if (bytes) {
                 ((int8_t *)(row + j))[k % 4] = (int8_t)whole;
-                starts[j] -= 128 * whole;
+                starts[j] -= packed->bound > 0 ? 0 : 128 * whole;
             } else {
                 memcpy((int16_t *)(row + j) + k % 2, &(int16_t){(int16_t)whole}, 2);
             }
         }
     }
-    memcpy(units + PANEL, starts, sizeof starts);
+    memcpy(scales + PANEL, starts, sizeof starts);
 }
 
 void packed_fill(const Packed *packed, const float *from, int k_stride, int j_stride) {
-    if (cell_is_integer(packed->cell)) {
+    if (dtype_is_integer(packed->dtype)) {
         for (int column = 0; column < packed->columns; column += PANEL)
             fill_integers(packed, from + column * j_stride, k_stride, j_stride,
-                          packed->values + packed_size(packed->depth, column, packed->cell));
+                          packed->values + packed_size(packed->depth, column, packed->dtype));
         return;
     }
     float *to = packed->values;
     for (int column = 0; column < packed->columns; column += PANEL) {
         for (int row = 0; row < packed->depth; row += PANEL) {
-            float square[PANEL * PANEL], *gathered = packed->cell == CELL_PAIR ? square : to;
+            float square[PANEL * PANEL], *gathered = packed->dtype == DTYPE_BF16 ? square : to;
             for (int k = 0; k < PANEL; k++)
                 for (int j = 0; j < PANEL; j++)
                     gathered[k * PANEL + j] = from[(row + k) * k_stride + (column + j) * j_stride];
-            if (packed->cell == CELL_PAIR)
+            if (packed->dtype == DTYPE_BF16)
                 KERNELS(product_kernels)->pair_rows(square, PANEL, PANEL, to);
-            to += packed_size(PANEL, PANEL, packed->cell);
+            to += packed_size(PANEL, PANEL, packed->dtype);
         }
     }
 }
 
 Product packed_product(const Packed *packed, const float *a, int rows, float *c) {
-    int depth = cell_count(packed->cell, packed->depth);
+    int depth = word_count(packed->dtype, packed->depth);
     Product product = plain_product(rows, depth, packed->columns, a, packed->values, c);
     product.b_row = PANEL;
-    product.b_panel = (ptrdiff_t)packed_size(packed->depth, PANEL, packed->cell);
-    product.b_units = packed->values + depth * PANEL;
-    product.cell = packed->cell;
+    product.b_panel = (ptrdiff_t)packed_size(packed->depth, PANEL, packed->dtype);
+    product.b_scales = packed->values + depth * PANEL;
+    product.dtype = packed->dtype;
     return product;
 }
 
-// The same from fp32 rows, which it converts into `scratch` if need be.
-static Product converted_product(const Packed *packed, const float *a, int rows, float *c,
-                                 float *scratch) {
+Product converted_product(const Packed *packed, const float *a, int rows, float *c,
+                          float *scratch) {
     const size_t count = (size_t)rows * packed->depth;
-    Product product = packed_product(packed, packed->cell == CELL_FLOAT ? a : scratch, rows, c);
-    if (packed->cell == CELL_PAIR)
+    Product product = packed_product(packed, packed->dtype == DTYPE_FP32 ? a : scratch, rows, c);
+    if (packed->dtype == DTYPE_BF16)
         KERNELS(product_kernels)->pair_columns(a, count, scratch);
-    if (cell_is_integer(packed->cell))
-        product.a_unit = KERNELS(product_kernels)->quantise(a, count, scratch);
+    if (dtype_is_integer(packed->dtype))
+        product.a_scale = KERNELS(product_kernels)->quantise(a, count, packed->bound, scratch);
     return product;
 }
 
@@ -98,12 +97,12 @@ void packed_multiply(const Packed *packed, const float *a, int rows, const float
     KERNELS(product_kernels)->multiply(&product);
 }
 
-void packed_multiply_turn(const Packed *packed, const float *a, int rows, int turn,
+void packed_multiply_step(const Packed *packed, const float *a, int rows, int step,
                           const float *bias, bool add, float *c, float *scratch) {
     Product product = converted_product(packed, a, rows, c, scratch);
     product.bias = bias;
     product.add = add;
-    if (turn % 2) {
+    if (step % 2) {
         product.a += product.depth - 1;
         product.b += (product.depth - 1) * product.b_row;
         product.a_step = -1;
@@ -127,6 +126,6 @@ void add_outer_products(const float *a, int a_width, const float *b, int b_width
     Product product = plain_product(a_width, rows, b_width, a, b, c);
     transpose_a(&product);
     product.add = true;
-    product.cell = paired ? CELL_PAIR : CELL_FLOAT;
+    product.dtype = paired ? DTYPE_BF16 : DTYPE_FP32;
     kernels->multiply(&product);
 }

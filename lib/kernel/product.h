@@ -9,28 +9,28 @@
 
 enum { PANEL = 16 }; // columns come in panels of this many
 
-// What the space of one float holds, along the depth. One instruction multiplies a whole cell.
+// What a 32-bit word holds, along the depth. One instruction multiplies a whole word.
 typedef enum {
-    CELL_FLOAT,
-    CELL_PAIR,  // two bf16, summed in fp32
-    CELL_WORDS, // two int16, summed in int32
-    CELL_QUAD,  // four int8, likewise
-} Cell;
+    DTYPE_FP32,
+    DTYPE_BF16,  // two bf16, summed in fp32
+    DTYPE_INT16, // two int16, summed in int32
+    DTYPE_INT8,  // four int8, likewise
+} Dtype;
 
-// Whether this CPU and the active variant multiply such cells.
-bool cell_supported(Cell cell);
+// Whether this CPU and the active variant multiply this dtype.
+bool dtype_supported(Dtype dtype);
 
-static inline int cell_count(Cell cell, int values) {
-    return values / (cell == CELL_FLOAT ? 1 : cell == CELL_QUAD ? 4 : 2);
+static inline int word_count(Dtype dtype, int values) {
+    return values / (dtype == DTYPE_FP32 ? 1 : dtype == DTYPE_INT8 ? 4 : 2);
 }
 
-static inline bool cell_is_integer(Cell cell) {
-    return cell == CELL_WORDS || cell == CELL_QUAD;
+static inline bool dtype_is_integer(Dtype dtype) {
+    return dtype == DTYPE_INT16 || dtype == DTYPE_INT8;
 }
 
-// What 1 stands for in a column of words, from the sum and the largest of its magnitudes. The
-// words' magnitudes then add up to less than 2^16, so that no product overflows its int32.
-static inline float word_unit(float sum, float largest) {
+// What 1 stands for in a column of int16, from the sum and the largest of its magnitudes. The
+// integers' magnitudes then add up to less than 2^16, so that no product overflows its int32.
+static inline float int16_scale(float sum, float largest) {
     return MAX(MAX(0.55f * sum, largest), 1e-30f) / INT16_MAX;
 }
 
@@ -45,12 +45,15 @@ typedef struct {
     ptrdiff_t c_row;
     const float *bias; // [columns] or NULL
     bool add;
+    bool clip; // c is clipped to low .. high
+    float low, high;
+    int spare;           // the last columns, fewer than PANEL, that c lacks; not with `add`
     bool from_the_right; // the order of the columns' tiles, which matters only to the cache
-    Cell cell;           // of a and b; the depth counts cells
+    Dtype dtype;         // of a and b; the depth counts words
 
-    // An integer stands for itself times a unit; a's bytes are stored plus 128.
-    float a_unit;
-    const float *b_units; // a row laid out as b's; PANEL further on, the int32 that sums start at
+    // An integer stands for itself times a scale.
+    float a_scale;
+    const float *b_scales; // a row laid out as b's; PANEL further on, the int32 that sums start at
 } Product;
 
 // Of floats, with all three matrices dense.
@@ -83,35 +86,40 @@ typedef struct {
     void (*pair_rows)(const float *from, int rows, int width, float *to);
     // The largest magnitude, but above 0; `count` is a multiple of PANEL.
     float (*largest)(const float *from, size_t count);
-    // [count] to the variant's integer cells, quads or words; returns their unit.
-    float (*quantise)(const float *from, size_t count, float *to);
+    // [count] to the variant's integers, int8 or int16; returns their scale. See Packed.bound.
+    float (*quantise)(const float *from, size_t count, float bound, float *to);
 } ProductKernels;
 
 DECLARE_VARIANTS(ProductKernels, product_kernels);
 
 // A right-hand matrix that is laid out once and used often: [columns / PANEL][depth][PANEL]
-// cells. A panel of integers ends in two more rows: its units, and what its sums start at.
+// words. A panel of integers ends in two more rows: its scales, and what its sums start at.
 typedef struct {
     float *values;
     int depth, columns; // multiples of PANEL
-    Cell cell;
+    Dtype dtype;
+    // If above 0, every left-hand value lies in 0 .. bound, which fixes its integer scale. Else the
+    // scale is measured, and int8 is stored plus 128.
+    float bound;
 } Packed;
 
-static inline size_t packed_size(int depth, int columns, Cell cell) {
-    return (size_t)(cell_count(cell, depth) + 2 * cell_is_integer(cell)) * (size_t)columns;
+static inline size_t packed_size(int depth, int columns, Dtype dtype) {
+    return (size_t)(word_count(dtype, depth) + 2 * dtype_is_integer(dtype)) * (size_t)columns;
 }
 
 // Takes (k, j) from from[k * k_stride + j * j_stride].
 void packed_fill(const Packed *packed, const float *from, int k_stride, int j_stride);
-// The product with `rows` dense rows of `a`, which holds the same kind of cell as `packed`.
+// The product with `rows` dense rows of `a`, which holds the same dtype as `packed`.
 Product packed_product(const Packed *packed, const float *a, int rows, float *c);
+// The same from fp32 rows, which it converts into `scratch` if need be.
+Product converted_product(const Packed *packed, const float *a, int rows, float *c, float *scratch);
 // c = a times packed, + bias or + c, from fp32 rows. `scratch` holds as many floats as `a`.
 void packed_multiply(const Packed *packed, const float *a, int rows, const float *bias, bool add,
                      float *c, float *scratch);
 
-// The same for a few rows, in a run of many `turn`s with one matrix that outgrows the L1 cache. Odd
-// turns read the matrix from its end, where the turn before has just left it in the cache.
-void packed_multiply_turn(const Packed *packed, const float *a, int rows, int turn,
+// The same for a few rows, in a run of many `step`s with one matrix that outgrows the L1 cache. Odd
+// steps read the matrix from its end, where the step before has just left it in the cache.
+void packed_multiply_step(const Packed *packed, const float *a, int rows, int step,
                           const float *bias, bool add, float *c, float *scratch);
 
 // c [a_width][b_width] += the transpose of a [rows][a_width] times b [rows][b_width].

@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-#include "kernel/cells.h"
+#include "kernel/dtypes.h"
 
 // A tile of c lives in registers: up to MAX_ROWS rows of up to MAX_VECTORS vectors.
 enum { MAX_ROWS = 9, MAX_VECTORS = 8, WIDE = REGISTERS / 8 };
@@ -16,23 +16,23 @@ INLINE ptrdiff_t column_at(unsigned column, ptrdiff_t b_panel) {
     return column / PANEL * b_panel + column % PANEL;
 }
 
-INLINE Vec add_products(Vec sum, Vec a, Vec b, const Cell cell) {
-    return cell == CELL_QUAD    ? add_quad_products(sum, a, b)
-           : cell == CELL_WORDS ? add_word_products(sum, a, b)
-           : cell == CELL_PAIR  ? add_pair_products(sum, a, b)
-                                : sum + a * b;
+INLINE Vec add_products(Vec sum, Vec a, Vec b, const Dtype dtype) {
+    return dtype == DTYPE_INT8    ? add_int8_products(sum, a, b)
+           : dtype == DTYPE_INT16 ? add_int16_products(sum, a, b)
+           : dtype == DTYPE_BF16  ? add_bf16_products(sum, a, b)
+                                  : sum + a * b;
 }
 
 INLINE void multiply_tile(const Product *p, int row, int column, const int rows, const int vectors,
-                          const Cell cell) {
+                          const Dtype dtype) {
     const ptrdiff_t a_row = p->a_row, a_step = p->a_step, b_row = p->b_row, b_panel = p->b_panel;
     const ptrdiff_t first = column_at(column, b_panel);
     Vec sums[MAX_ROWS][MAX_VECTORS];
     UNROLL for (int v = 0; v < vectors; v++) {
-        Vec start = cell == CELL_QUAD
-                        ? load(p->b_units + PANEL + first + column_at(v * LANES, b_panel))
-                    : cell == CELL_WORDS ? splat(0)
-                                         : load_or_zero(p->bias, column + v * LANES);
+        Vec start = dtype == DTYPE_INT8
+                        ? load(p->b_scales + PANEL + first + column_at(v * LANES, b_panel))
+                    : dtype == DTYPE_INT16 ? splat(0)
+                                           : load_or_zero(p->bias, column + v * LANES);
         UNROLL for (int i = 0; i < rows; i++) sums[i][v] = start;
     }
 
@@ -45,30 +45,40 @@ INLINE void multiply_tile(const Product *p, int row, int column, const int rows,
             UNROLL for (int inner = 0; inner < shorter; inner++) {
                 const int i = wide ? inner : outer, v = wide ? outer : inner;
                 sums[i][v] = add_products(sums[i][v], splat(a[i * a_row]),
-                                          load(b + column_at(v * LANES, b_panel)), cell);
+                                          load(b + column_at(v * LANES, b_panel)), dtype);
             }
         }
     }
 
-    UNROLL for (int v = 0; v < vectors * cell_is_integer(cell); v++) {
-        Vec unit = load(p->b_units + first + column_at(v * LANES, b_panel)) * p->a_unit,
+    UNROLL for (int v = 0; v < vectors * dtype_is_integer(dtype); v++) {
+        Vec scale = load(p->b_scales + first + column_at(v * LANES, b_panel)) * p->a_scale,
             bias = load_or_zero(p->bias, column + v * LANES);
         UNROLL for (int i = 0; i < rows; i++) sums[i][v] =
-            __builtin_convertvector((IntVec)sums[i][v], Vec) * unit + bias;
+            __builtin_convertvector((IntVec)sums[i][v], Vec) * scale + bias;
     }
     const ptrdiff_t c_row = p->c_row;
     float *c = p->c + row * c_row + column;
     if (p->add)
         UNROLL for (int i = 0; i < rows; i++) UNROLL for (int v = 0; v < vectors; v++) sums[i][v] +=
             load(c + i * c_row + v * LANES);
-    UNROLL for (int i = 0; i < rows; i++) UNROLL for (int v = 0; v < vectors; v++)
-        store(c + i * c_row + v * LANES, sums[i][v]);
+    if (p->clip) {
+        const Vec low = splat(p->low), high = splat(p->high);
+        UNROLL for (int i = 0; i < rows; i++) UNROLL for (int v = 0; v < vectors; v++) sums[i][v] =
+            lesser(high, greater(low, sums[i][v]));
+    }
+    const int left = p->columns - p->spare - column;
+    if (left >= vectors * LANES)
+        UNROLL for (int i = 0; i < rows; i++) UNROLL for (int v = 0; v < vectors; v++)
+            store(c + i * c_row + v * LANES, sums[i][v]);
+    else
+        UNROLL for (int i = 0; i < rows; i++) UNROLL for (int v = 0; v < vectors; v++)
+            store_first(c + i * c_row + v * LANES, sums[i][v], left - v * LANES);
 }
 
 // Takes every group of `vectors` vectors that fits, from column `first` on, in tiles of `tall`
 // rows.
 INLINE int multiply_columns(const Product *p, int first, const int tall, const int vectors,
-                            const Cell cell) {
+                            const Dtype dtype) {
     const int groups = (p->columns - first) / (vectors * LANES);
     for (int group = 0; group < groups; group++) {
         const int column =
@@ -77,46 +87,46 @@ INLINE int multiply_columns(const Product *p, int first, const int tall, const i
         const int end = p->rows - (tall == 6 && p->rows % 6 < 3 && p->rows % 6 ? 6 : 0);
         int row = 0;
         for (; row + tall <= end; row += tall)
-            multiply_tile(p, row, column, tall, vectors, cell);
+            multiply_tile(p, row, column, tall, vectors, dtype);
         for (; tall > 4 && row + 4 <= p->rows; row += 4)
-            multiply_tile(p, row, column, 4, vectors, cell);
+            multiply_tile(p, row, column, 4, vectors, dtype);
         if (tall > 3 && row + 3 <= p->rows) {
-            multiply_tile(p, row, column, 3, vectors, cell);
+            multiply_tile(p, row, column, 3, vectors, dtype);
             row += 3;
         }
         if (tall > 2 && row + 2 <= p->rows) {
-            multiply_tile(p, row, column, 2, vectors, cell);
+            multiply_tile(p, row, column, 2, vectors, dtype);
             row += 2;
         }
         if (tall > 1 && row < p->rows)
-            multiply_tile(p, row, column, 1, vectors, cell);
+            multiply_tile(p, row, column, 1, vectors, dtype);
     }
     return first + groups * vectors * LANES;
 }
 
-INLINE void multiply_as(const Product *p, const Cell cell) {
-    int column = p->rows == 1 ? multiply_columns(p, 0, 1, MAX_VECTORS, cell) : 0;
-    if (WIDE < 4 && p->rows <= 3 && cell == CELL_FLOAT) // too few sums would wait for one another
-        column = multiply_columns(p, column, 3, 4, cell);
-    column = multiply_columns(p, column, 6, WIDE, cell);
+INLINE void multiply_as(const Product *p, const Dtype dtype) {
+    int column = p->rows == 1 ? multiply_columns(p, 0, 1, MAX_VECTORS, dtype) : 0;
+    if (WIDE < 4 && p->rows <= 3 && dtype == DTYPE_FP32) // too few sums would wait for one another
+        column = multiply_columns(p, column, 3, 4, dtype);
+    column = multiply_columns(p, column, 6, WIDE, dtype);
     if (LANES < PANEL) // narrower vectors have covered every panel by now
         assert(column == p->columns);
     else
-        multiply_columns(p, multiply_columns(p, column, 8, 2, cell), MAX_ROWS, 1, cell);
+        multiply_columns(p, multiply_columns(p, column, 8, 2, dtype), MAX_ROWS, 1, dtype);
 }
 
 static void multiply(const Product *product) {
-    if (HAS_PAIRS && product->cell == CELL_QUAD)
-        multiply_as(product, CELL_QUAD);
-    else if (HAS_PAIRS && product->cell == CELL_PAIR)
-        multiply_as(product, CELL_PAIR);
-    else if (HAS_WORDS && product->cell == CELL_WORDS)
-        multiply_as(product, CELL_WORDS);
+    if (HAS_BF16 && product->dtype == DTYPE_INT8)
+        multiply_as(product, DTYPE_INT8);
+    else if (HAS_BF16 && product->dtype == DTYPE_BF16)
+        multiply_as(product, DTYPE_BF16);
+    else if (HAS_INT16 && product->dtype == DTYPE_INT16)
+        multiply_as(product, DTYPE_INT16);
     else
-        multiply_as(product, CELL_FLOAT);
+        multiply_as(product, DTYPE_FP32);
 }
 
-#if HAS_PAIRS
+#if HAS_BF16
 static void pair_columns(const float *from, size_t count, float *to) {
     for (size_t i = 0; i < count; i += LANES)
         store_paired(to + i / 2, load(from + i));
@@ -144,16 +154,17 @@ static float largest(const float *from, size_t count) {
     return high;
 }
 
-#if HAS_PAIRS || HAS_WORDS
-static float quantise(const float *from, size_t count, float *to) {
-    const float unit = largest(from, count) / (HAS_PAIRS ? INT8_MAX : INT16_MAX);
+#if HAS_BF16 || HAS_INT16
+static float quantise(const float *from, size_t count, float bound, float *to) {
+    const float levels = HAS_INT16 ? INT16_MAX : bound > 0 ? UINT8_MAX : INT8_MAX;
+    const float scale = (bound > 0 ? bound : largest(from, count)) / levels;
     for (size_t i = 0; i < count; i += LANES) {
-        if (HAS_PAIRS)
-            store_bytes(to + i / 4, load(from + i) * (1 / unit) + 128);
+        if (HAS_BF16)
+            store_bytes(to + i / 4, load(from + i) * (1 / scale) + (bound > 0 ? 0.0f : 128));
         else
-            store_words(to + i / 2, load(from + i) * (1 / unit));
+            store_int16(to + i / 2, load(from + i) * (1 / scale));
     }
-    return unit;
+    return scale;
 }
 #else
 #define quantise NULL

@@ -6,7 +6,7 @@
 
 typedef struct {
     int bands, channels; // channels in multiples of 16
-    bool rough;          // the sigmoid need only be as good as bf16
+    bool approximate;    // the sigmoid need only be as good as bf16
     float *weights;      // [channels / PANEL][TAPS + 1][2][PANEL]: z, linear; the biases last
 } Stem;
 

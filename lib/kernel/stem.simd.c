@@ -25,14 +25,14 @@ INLINE Square convolve(const float *corner, ptrdiff_t row_size, const float *wei
     return square;
 }
 
-INLINE Vec pool(const Square *square, const bool rough) {
-    Vec sum = times_sigmoid(square->linear[0], square->z[0], rough);
+INLINE Vec pool(const Square *square, const bool approximate) {
+    Vec sum = times_sigmoid(square->linear[0], square->z[0], approximate);
     UNROLL for (int pixel = 1; pixel < PIXELS; pixel++) sum +=
-        times_sigmoid(square->linear[pixel], square->z[pixel], rough);
+        times_sigmoid(square->linear[pixel], square->z[pixel], approximate);
     return sum * (1.0f / PIXELS);
 }
 
-INLINE void pooled_row_as(Stem stem, const float *padded, float *out, const bool rough) {
+INLINE void pooled_row_as(Stem stem, const float *padded, float *out, const bool approximate) {
     for (int first = 0; first < stem.bands / 2; first += RUN) {
         const int count = MIN(RUN, stem.bands / 2 - first);
         for (int c = 0; c < stem.channels; c += LANES) {
@@ -40,13 +40,13 @@ INLINE void pooled_row_as(Stem stem, const float *padded, float *out, const bool
             for (int i = 0; i < count; i++)
                 run[i] = convolve(padded + 2 * (first + i), stem.bands + 2, stem_column(&stem, c));
             for (int i = 0; i < count; i++)
-                store(out + (first + i) * stem.channels + c, pool(&run[i], rough));
+                store(out + (first + i) * stem.channels + c, pool(&run[i], approximate));
         }
     }
 }
 
 static void pooled_row(const Stem *stem, const float *padded, float *out) {
-    if (stem->rough)
+    if (stem->approximate)
         pooled_row_as(*stem, padded, out, true);
     else
         pooled_row_as(*stem, padded, out, false);

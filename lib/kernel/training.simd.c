@@ -77,19 +77,13 @@ static void colour(const Colouring *colouring, const float *in, const float *noi
     FOR_VECTORS(bands, COLOUR);
 }
 
-INLINE Vec square_root(Vec x) {
-    for (int lane = 0; lane < LANES; lane++)
-        x[lane] = sqrtf(x[lane]);
-    return x;
-}
-
 // Returns 0 in the lanes that stay finite, and NaN in the others.
 INLINE Vec adam_lanes(const AdamStep *step, size_t at, size_t lanes) {
     Vec g = load_lanes(step->gradient + at, lanes);
     Vec mean = step->beta1 * load_lanes(step->mean + at, lanes) + (1 - step->beta1) * g;
     Vec square = step->beta2 * load_lanes(step->square + at, lanes) + (1 - step->beta2) * g * g;
     Vec value = step->shrink * load_lanes(step->values + at, lanes) -
-                step->step_size * mean / (square_root(square * step->square_scale) + step->epsilon);
+                step->step_size * mean / (lane_roots(square * step->square_scale) + step->epsilon);
     Vec average = step->keep * load_lanes(step->average + at, lanes) + (1 - step->keep) * value;
     store_lanes(step->mean + at, mean, lanes);
     store_lanes(step->square + at, square, lanes);

@@ -39,6 +39,39 @@ INLINE void store(float *to, Vec value) {
     *(UnalignedVec *)to = value;
 }
 
+// Stores the first `count` lanes; `count` may be below 1 or above LANES.
+#if defined(__AVX512F__)
+INLINE void store_first(float *to, Vec value, int count) {
+    _mm512_mask_storeu_ps(to, count >= LANES ? 0xffff : count > 0 ? (1 << count) - 1 : 0, value);
+}
+#else
+static __attribute__((noinline, unused)) void store_few(float *to, Vec value, int count) {
+    for (int lane = 0; lane < count; lane++)
+        to[lane] = value[lane];
+}
+
+INLINE void store_first(float *to, Vec value, int count) {
+    if (count >= LANES)
+        store(to, value);
+    else if (count > 0)
+        store_few(to, value, count);
+}
+#endif
+
+// Loads the first `count` lanes, at least one, and zeros for the rest.
+INLINE Vec load_first(const float *from, int count) {
+    if (count >= LANES)
+        return load(from);
+#if defined(__AVX512F__)
+    return _mm512_maskz_loadu_ps((1 << count) - 1, from);
+#else
+    Vec value = {0};
+    for (int lane = 0; lane < count; lane++)
+        value[lane] = from[lane];
+    return value;
+#endif
+}
+
 INLINE Vec splat(float value) {
     return value - (Vec){0};
 }
@@ -62,6 +95,16 @@ INLINE Vec greater(Vec a, Vec b) {
     return X86(max_ps)(a, b);
 #else
     return choose(a > b, a, b);
+#endif
+}
+
+INLINE Vec lane_roots(Vec value) {
+#ifdef X86
+    return X86(sqrt_ps)(value);
+#else
+    for (int lane = 0; lane < LANES; lane++)
+        value[lane] = __builtin_sqrtf(value[lane]);
+    return value;
 #endif
 }
 

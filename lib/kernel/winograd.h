@@ -31,8 +31,8 @@ typedef struct {
     float *values;
     size_t stride;
     int channels;
-    Cell cell;  // of neighbouring channels: floats, pairs or words
-    float unit; // of words
+    Dtype dtype; // of neighbouring channels: fp32, bf16 or int16
+    float scale; // of int16
 } Tiles;
 
 // 3x3 filters: tap t from input i to output o is at i * input_stride + o * output_stride + t.
@@ -52,7 +52,7 @@ typedef struct {
     // The transpose of `output`.
     void (*output_gradient)(const float *gradient, const Strip *strip, const Tiles *to);
     // Fills one Packed matrix [inputs][outputs] per position, `stride` floats apart.
-    void (*filters)(const Filters *filters, Cell cell, float *to, size_t stride);
+    void (*filters)(const Filters *filters, Dtype dtype, float *to, size_t stride);
     // The transpose of `filters`: adds tiles [inputs][outputs] to gradient [outputs][inputs][TAPS].
     void (*filter_gradient)(const Tiles *from, int bands, int inputs, float *gradient);
 } WinogradKernels;

@@ -1,6 +1,6 @@
 #include "kernel/winograd.h"
 
-#include "kernel/cells.h"
+#include "kernel/dtypes.h"
 #include "kernel/winograd_lines.h"
 
 // Bit i is set if start + i lies in 0 .. size - 1, for i below 6.
@@ -12,7 +12,7 @@ INLINE unsigned inside(int start, int size) {
 // The image's value at `at` is the tile's corner, which may lie outside it.
 INLINE void input_tile(const float *image, ptrdiff_t at, ptrdiff_t row_stride, int channels,
                        unsigned rows, unsigned bands, float *to, const Tiles *tiles,
-                       const Cell cell, const bool narrow) {
+                       const Dtype dtype, const bool narrow) {
     Vec half[6][6], line[6];
     UNROLL for (int j = 0; j < 6; j++) {
         UNROLL for (int i = 0; i < 6; i++) line[i] =
@@ -23,45 +23,45 @@ INLINE void input_tile(const float *image, ptrdiff_t at, ptrdiff_t row_stride, i
     UNROLL for (int i = 0; i < 6; i++) {
         input_across(half[i], line, narrow);
         UNROLL for (int j = 0; j < across(narrow); j++, to += tiles->stride) {
-            if (cell == CELL_PAIR)
+            if (dtype == DTYPE_BF16)
                 store_paired(to, line[j]);
-            else if (cell == CELL_WORDS)
-                store_words(to, line[j] * (1 / tiles->unit));
+            else if (dtype == DTYPE_INT16)
+                store_int16(to, line[j] * (1 / tiles->scale));
             else
                 store(to, line[j]);
         }
     }
 }
 
-INLINE void input_as(const float *image, Strip strip, Tiles tiles, const Cell cell) {
+INLINE void input_as(const float *image, Strip strip, Tiles tiles, const Dtype dtype) {
     ptrdiff_t row_stride = strip.bands * strip.channels;
     float *to = tiles.values;
     for (int row = strip.first - 1; row + 1 < strip.first + strip.rows; row += TILE) {
         for (int band = -1; band + 1 < strip.bands; band += TILE) {
             unsigned rows = inside(row, strip.frames), bands = inside(band, strip.bands);
             ptrdiff_t at = row * row_stride + band * strip.channels;
-            for (int c = 0; c < strip.channels; c += LANES, to += cell_count(cell, LANES)) {
+            for (int c = 0; c < strip.channels; c += LANES, to += word_count(dtype, LANES)) {
                 if (is_narrow(strip.bands))
                     input_tile(image, at + c, row_stride, strip.channels, rows, bands, to, &tiles,
-                               cell, true);
+                               dtype, true);
                 else if (rows == 63)
                     input_tile(image, at + c, row_stride, strip.channels, 63, bands, to, &tiles,
-                               cell, false);
+                               dtype, false);
                 else
                     input_tile(image, at + c, row_stride, strip.channels, rows, bands, to, &tiles,
-                               cell, false);
+                               dtype, false);
             }
         }
     }
 }
 
 static void input(const float *image, const Strip *strip, const Tiles *to) {
-    if (HAS_PAIRS && to->cell == CELL_PAIR)
-        input_as(image, *strip, *to, CELL_PAIR);
-    else if (HAS_WORDS && to->cell == CELL_WORDS)
-        input_as(image, *strip, *to, CELL_WORDS);
+    if (HAS_BF16 && to->dtype == DTYPE_BF16)
+        input_as(image, *strip, *to, DTYPE_BF16);
+    else if (HAS_INT16 && to->dtype == DTYPE_INT16)
+        input_as(image, *strip, *to, DTYPE_INT16);
     else
-        input_as(image, *strip, *to, CELL_FLOAT);
+        input_as(image, *strip, *to, DTYPE_FP32);
 }
 
 INLINE void output_tile(const float *from, size_t stride, Vec bias, int rows, int bands, float *out,
@@ -160,8 +160,8 @@ static void filter_tile(const Filters *filters, int from, int first, Vec tile[MA
     UNROLL for (int i = 0; i < 6; i++) filter_across(half[i], tile + across(narrow) * i, narrow);
 }
 
-// At each position, the units of the words of LANES outputs from `first` on.
-static void filter_units(const Filters *filters, int first, Vec units[MAX_POSITIONS]) {
+// At each position, the scales of the int16 weights of LANES outputs from `first` on.
+static void filter_scales(const Filters *filters, int first, Vec scales[MAX_POSITIONS]) {
     const int positions = position_count(filters->bands);
     Vec tile[MAX_POSITIONS], sums[MAX_POSITIONS] = {0}, largest[MAX_POSITIONS] = {0};
     for (int k = 0; k < filters->inputs; k++) {
@@ -173,29 +173,30 @@ static void filter_units(const Filters *filters, int first, Vec units[MAX_POSITI
     }
     for (int at = 0; at < positions; at++)
         for (int lane = 0; lane < LANES; lane++)
-            units[at][lane] = word_unit(sums[at][lane], largest[at][lane]);
+            scales[at][lane] = int16_scale(sums[at][lane], largest[at][lane]);
 }
 
-static void transform_filters(const Filters *filters, Cell cell, float *to, size_t stride) {
-    const int depth = cell_count(cell, filters->inputs), positions = position_count(filters->bands);
+static void transform_filters(const Filters *filters, Dtype dtype, float *to, size_t stride) {
+    const int depth = word_count(dtype, filters->inputs),
+              positions = position_count(filters->bands);
     for (int first = 0; first < filters->outputs; first += LANES) {
         float *column =
-            to + first / PANEL * packed_size(filters->inputs, PANEL, cell) + first % PANEL;
-        Vec tile[MAX_POSITIONS], second[MAX_POSITIONS], units[MAX_POSITIONS];
-        if (cell == CELL_WORDS) {
-            filter_units(filters, first, units);
+            to + first / PANEL * packed_size(filters->inputs, PANEL, dtype) + first % PANEL;
+        Vec tile[MAX_POSITIONS], second[MAX_POSITIONS], scales[MAX_POSITIONS];
+        if (dtype == DTYPE_INT16) {
+            filter_scales(filters, first, scales);
             for (int at = 0; at < positions; at++)
-                store(column + depth * PANEL + at * stride, units[at]);
+                store(column + depth * PANEL + at * stride, scales[at]);
         }
         for (int k = 0; k < depth; k++) {
-            filter_tile(filters, cell == CELL_FLOAT ? k : 2 * k, first, tile);
-            if (cell != CELL_FLOAT)
+            filter_tile(filters, dtype == DTYPE_FP32 ? k : 2 * k, first, tile);
+            if (dtype != DTYPE_FP32)
                 filter_tile(filters, 2 * k + 1, first, second);
             for (int at = 0; at < positions; at++)
                 store(column + k * PANEL + at * stride,
-                      cell == CELL_PAIR ? pair_lanes(tile[at], second[at])
-                      : cell == CELL_WORDS
-                          ? word_lanes(tile[at] / units[at], second[at] / units[at])
+                      dtype == DTYPE_BF16 ? pair_lanes(tile[at], second[at])
+                      : dtype == DTYPE_INT16
+                          ? int16_lanes(tile[at] / scales[at], second[at] / scales[at])
                           : tile[at]);
         }
     }

@@ -3,6 +3,8 @@
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "base/parse.h"
+#include "modelfile/blocks.h"
 
 enum {
     WINDOW_SECONDS = 10,
@@ -12,6 +14,7 @@ enum {
     LOW_BLOCKS = 4,
     HIGH_BLOCKS = 3,
     GRU_LAYERS = 2,
+    TINY_WIDTH = 16,
     FULL_WIDTH = 128,
 };
 
@@ -21,72 +24,84 @@ static const char *const DESED_NAMES[DESED_CLASSES] = {
 
 typedef struct {
     Model *model;
-    int convs, bands; // so far, and still left
+    int last;  // the newest block's result; -1 after a failure, from which on nothing is added
+    int convs; // so far
+    Error *err;
 } Builder;
 
-// Appends `node` as "NAME" or, unless `number` is negative, "NAMEnumber"; returns its index.
-static int add(Model *model, const char *name, int number, Node node) {
-    snprintf(node.name, sizeof node.name, number < 0 ? "%s" : "%s%d", name, number);
-    if (node.shortcut == 0) // the input is never one
-        node.shortcut = -1;
-    model->nodes[model->node_count] = node;
-    return model->node_count++;
+// Appends a block that reads the last one, as "NAME" or, unless `number` is negative, "NAMEnumber".
+static int add(Builder *builder, const char *name, int number, Block block) {
+    char full[NODE_NAME_SIZE];
+    snprintf(full, sizeof full, number < 0 ? "%s" : "%s%d", name, number);
+    block.input = builder->last;
+    return builder->last = model_add_block(builder->model, full, &block, builder->err);
 }
 
-// A convolution of the last node. One that ends a block halves the bands, while there are two.
-static int add_conv(Builder *builder, Node node, bool ends_block) {
-    node.op = OP_CONV;
-    node.input = builder->model->node_count - 1;
-    node.pool_time = builder->convs < TIME_POOLS ? 2 : 1;
-    node.pool_bands = ends_block && builder->bands > 1 ? 2 : 1;
-    builder->bands /= node.pool_bands;
-    return add(builder->model, "conv", builder->convs++, node);
+// A convolution that ends a group halves the bands, while there are two.
+static int add_conv(Builder *builder, Block block, bool ends_group) {
+    const int bands = builder->model->nodes[MAX(builder->last, 0)].shape.dims[1];
+    block.kind = BLOCK_CONV;
+    block.pool_time = builder->convs < TIME_POOLS ? 2 : 1;
+    block.pool_bands = ends_group && bands > 1 ? 2 : 1;
+    return add(builder, "conv", builder->convs++, block);
 }
 
 static void add_gated_blocks(Builder *builder, int count, int norm, int max_width, double dropout) {
     for (int block = 0; block < count; block++)
         add_conv(builder,
-                 (Node){.width = MIN(CHANNEL_MULTIPLE << block, max_width),
-                        .norm = norm,
-                        .activation = ACTIVATION_GLU,
-                        .dropout = dropout},
+                 (Block){.width = MIN(TINY_WIDTH << block, max_width),
+                         .norm = norm,
+                         .activation = ACTIVATION_GLU,
+                         .dropout = dropout},
                  true);
 }
 
 static void add_high_block(Builder *builder, double dropout) {
-    Node node = {.width = FULL_WIDTH, .norm = NORM_BATCH, .activation = ACTIVATION_RELU};
-    int first = add_conv(builder, node, false);
-    add_conv(builder, node, false);
-    node.shortcut = first;
-    node.dropout = dropout;
-    add_conv(builder, node, true);
+    Block block = {.width = FULL_WIDTH, .norm = NORM_BATCH, .activation = ACTIVATION_RELU};
+    int first = add_conv(builder, block, false);
+    add_conv(builder, block, false);
+    block.shortcut = first;
+    block.dropout = dropout;
+    add_conv(builder, block, true);
 }
 
-static void add_head(Model *model, const char *name, int output, int input, int width) {
-    model->outputs[output] = add(model, name, -1,
-                                 (Node){.op = OP_DENSE,
-                                        .input = input,
-                                        .width = width,
-                                        .training_only = output > OUTPUT_ATTENTION});
+// Leaves the builder at the head's input, for the next head.
+static void add_head(Builder *builder, int output, int width) {
+    const int input = builder->last;
+    Block head = {BLOCK_DENSE, .width = width, .training_only = output > OUTPUT_ATTENTION};
+    builder->model->outputs[output] =
+        add(builder, choice_name(OUTPUT_CHOICES, output).text, -1, head);
+    if (builder->last >= 0)
+        builder->last = input;
 }
 
-static void add_discriminator(Model *model, int embedding, int width) {
-    int last = add(model, "reverse", -1,
-                   (Node){.op = OP_REVERSE_GRADIENT, .input = embedding, .training_only = true});
-    last = add(model, "domain_hidden", -1,
-               (Node){.op = OP_DENSE,
-                      .input = last,
-                      .width = width,
-                      .activation = ACTIVATION_RELU,
-                      .training_only = true});
-    add_head(model, "domain", OUTPUT_DOMAIN, last, 1);
+static int hidden_width(const Blueprint *blueprint) {
+    return blueprint->architecture == ARCHITECTURE_TINY ? TINY_WIDTH : FULL_WIDTH;
 }
 
-static void add_nodes(Model *model, const Blueprint *blueprint) {
-    Builder builder = {.model = model, .bands = model->front_end.bands};
-    int width = blueprint->architecture == ARCHITECTURE_TINY ? CHANNEL_MULTIPLE : FULL_WIDTH;
-    int classes = model->classes.count;
-    add(model, "input", -1, (Node){.op = OP_INPUT, .input = -1});
+bool model_add_branches(Model *model, const Blueprint *blueprint, Error *err) {
+    Builder builder = {model, model->outputs[OUTPUT_EMBEDDING], .err = err};
+    if (!blueprint->cnn_head && !blueprint->discriminator)
+        return true;
+    if (builder.last < 0)
+        return FAIL(err, "the model has no embedding for the training branches to read");
+    if (blueprint->cnn_head) {
+        add_head(&builder, OUTPUT_CNN_FRAMES, model->classes.count);
+        add_head(&builder, OUTPUT_CNN_ATTENTION, model->classes.count);
+    }
+    if (blueprint->discriminator) {
+        add(&builder, "reverse", -1, (Block){BLOCK_REVERSE_GRADIENT, .training_only = true});
+        add(&builder, "domain_hidden", -1,
+            (Block){BLOCK_DENSE, .width = hidden_width(blueprint), .activation = ACTIVATION_RELU,
+                    .training_only = true});
+        add_head(&builder, OUTPUT_DOMAIN, 1);
+    }
+    return builder.last >= 0;
+}
+
+static bool add_trunk(Model *model, const Blueprint *blueprint, Error *err) {
+    Builder builder = {model, .err = err};
+    const int width = hidden_width(blueprint);
     if (blueprint->architecture == ARCHITECTURE_DACRNN) {
         add_gated_blocks(&builder, LOW_BLOCKS, NORM_LAYER, width, blueprint->dropout);
         for (int block = 0; block < HIGH_BLOCKS; block++)
@@ -94,41 +109,36 @@ static void add_nodes(Model *model, const Blueprint *blueprint) {
     } else {
         add_gated_blocks(&builder, BASELINE_BLOCKS, NORM_BATCH, width, blueprint->dropout);
     }
-    int embedding = model->outputs[OUTPUT_EMBEDDING] = model->node_count - 1, last = embedding;
+    model->outputs[OUTPUT_EMBEDDING] = builder.last;
     for (int layer = 0; layer < GRU_LAYERS; layer++)
-        last = add(model, "gru", layer, (Node){.op = OP_GRU, .input = last, .width = width});
-    last = add(model, "dropout", -1,
-               (Node){.op = OP_DROPOUT, .input = last, .dropout = blueprint->dropout});
-    add_head(model, "frames", OUTPUT_FRAMES, last, classes);
-    add_head(model, "attention", OUTPUT_ATTENTION, last, classes);
-    if (blueprint->cnn_head) {
-        add_head(model, "cnn_frames", OUTPUT_CNN_FRAMES, embedding, classes);
-        add_head(model, "cnn_attention", OUTPUT_CNN_ATTENTION, embedding, classes);
-    }
-    if (blueprint->discriminator)
-        add_discriminator(model, embedding, width);
+        add(&builder, "gru", layer, (Block){BLOCK_GRU, .width = width});
+    add(&builder, "dropout", -1, (Block){BLOCK_DROPOUT, .dropout = blueprint->dropout});
+    add_head(&builder, OUTPUT_FRAMES, model->classes.count);
+    add_head(&builder, OUTPUT_ATTENTION, model->classes.count);
+    return builder.last >= 0;
+}
+
+double default_median(const Model *model) {
+    return (double)MEDIAN_FRAMES * model->stride * model->front_end.hop / model->front_end.rate;
 }
 
 static bool build(Model *model, const Blueprint *blueprint, const Names *classes, Error *err) {
-    const FrontEnd *front_end = &model->front_end;
-    if (!frontend_check(front_end, err) || !names_copy(&model->classes, classes, err))
-        return false;
-    model->window = 1 + WINDOW_SECONDS * front_end->rate / front_end->hop;
+    model->scaling = (Scaling){SCALING_MINMAX, 0, 0};
+    model->pooling = POOLING_ATTENTION;
     model->fill_window = true;
-    add_nodes(model, blueprint);
-    double median_seconds =
-        (double)(MEDIAN_FRAMES << TIME_POOLS) * front_end->hop / front_end->rate;
-    return model_lay_out(model, err) &&
-           profiles_default(&model->profiles, classes->count, median_seconds, err);
+    if (!names_copy(&model->classes, classes, err) || !add_trunk(model, blueprint, err) ||
+        !model_add_branches(model, blueprint, err) || !model_lay_out(model, err))
+        return false;
+    return profiles_default(&model->profiles, classes->count, default_median(model), err);
 }
 
 Model *model_create(const Blueprint *blueprint, const FrontEnd *front_end, const Names *classes,
                     Error *err) {
-    Model *model = model_empty(err);
-    if (!model)
+    if (!frontend_check(front_end, err))
         return NULL;
-    model->front_end = *front_end;
-    if (build(model, blueprint, classes, err))
+    Model *model =
+        model_start(front_end, 1 + WINDOW_SECONDS * front_end->rate / front_end->hop, err);
+    if (model && build(model, blueprint, classes, err))
         return model;
     model_free(model);
     return NULL;

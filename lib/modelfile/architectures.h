@@ -21,6 +21,10 @@ typedef struct {
 // A model with zeroed values, a 10 s filled window, min-max scaling and the default profiles.
 Model *model_create(const Blueprint *blueprint, const FrontEnd *front_end, const Names *classes,
                     Error *err);
+// The length in seconds of the baseline's median filter, at this model's frame rate.
+double default_median(const Model *model);
+// Appends the training-only branches that the blueprint asks for; model_lay_out must follow.
+bool model_add_branches(Model *model, const Blueprint *blueprint, Error *err);
 
 #define NUMBERED_CLASS "class_"
 enum { DESED_CLASSES = 10 };

@@ -13,9 +13,6 @@ void description_pack(Packer *packer, const Model *model, int more_pairs);
 // A model that is laid out, with zeroed values.
 Model *description_unpack(const Value *map, Error *err);
 
-// The settings that a node of this OP_* has.
-const Field *node_fields(int op);
-
 // The caller frees the text.
 char *model_to_json(const Model *model, Error *err);
 Model *model_from_json(const char *text, Error *err);

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "modelfile/architectures.h"
+#include "modelfile/blocks.h"
 #include "modelfile/description.h"
 #include "modelfile/safetensors.h"
 
@@ -28,42 +29,42 @@ static const char *number_after(const char *stem, const char *name) {
 
 // Whether the baseline's PyTorch code could hold this model's convolutions.
 static bool has_baseline_blocks(const Model *model) {
-    for (const Node *node = model->nodes; node < model->nodes + model->node_count; node++)
-        if (node->op == OP_CONV &&
-            (node->norm != NORM_BATCH || node->activation != ACTIVATION_GLU ||
-             node->shortcut >= 0 || !number_after("conv", node->name)))
+    static const int ops[] = {OP_CONV, OP_BATCH_NORM, OP_DENSE, OP_SIGMOID, OP_MULTIPLY};
+    for (int i = 0; i < model->node_count; i++) {
+        if (model->nodes[i].op != OP_CONV)
+            continue;
+        if (!number_after("conv", model->nodes[i].name))
             return false;
+        for (int k = 1; k < (int)COUNT_OF(ops); k++)
+            if (i + k >= model->node_count || model->nodes[i + k].op != ops[k])
+                return false;
+    }
     return true;
 }
 
 static FullName name_of(const Model *model, int index, int slot, const char *prefix,
                         bool official) {
-    static const char *const conv_names[MAX_SLOTS][2] = {{"conv", "weight"},
-                                                         {"conv", "bias"},
-                                                         {"batchnorm", "weight"},
-                                                         {"batchnorm", "bias"},
-                                                         {"batchnorm", "running_mean"},
-                                                         {"batchnorm", "running_var"},
-                                                         {"glu", "linear.weight"},
-                                                         {"glu", "linear.bias"}};
     const Node *node = &model->nodes[index];
-    const Tensor *tensors = model->layouts[index].tensors;
+    const BlockTensorName own = block_tensor_name(model, index, slot);
+    const char *conv = number_after("conv", own.block), *gru = number_after("gru", own.block);
     FullName name;
-    if (official && node->op == OP_CONV) {
-        snprintf(name.text, sizeof name.text, "%scnn.cnn.%s%s.%s", prefix, conv_names[slot][0],
-                 node->name + strlen("conv"), conv_names[slot][1]);
-    } else if (official && node->op == OP_GRU && number_after("gru", node->name)) {
+    if (official && conv) {
+        const char *module = node->op == OP_CONV    ? "conv"
+                             : node->op == OP_DENSE ? "glu"
+                                                    : "batchnorm";
+        snprintf(name.text, sizeof name.text, "%scnn.cnn.%s%s.%s%s", prefix, module, conv,
+                 node->op == OP_DENSE ? "linear." : "", node->tensors[slot].name);
+    } else if (official && gru && node->op == OP_GRU) {
         snprintf(name.text, sizeof name.text, "%srnn.rnn.%s_l%s%s", prefix,
-                 tensors[slot % GRU_SLOTS].name, node->name + strlen("gru"),
-                 slot < GRU_SLOTS ? "" : "_reverse");
+                 node->tensors[slot % GRU_SLOTS].name, gru, slot < GRU_SLOTS ? "" : "_reverse");
     } else {
-        const char *owner = node->name;
+        const char *owner = own.block;
         if (official && strcmp(owner, "frames") == 0 && model_find_node(model, "dense") < 0)
             owner = "dense";
         if (official && strcmp(owner, "attention") == 0 &&
             model_find_node(model, "dense_softmax") < 0)
             owner = "dense_softmax";
-        snprintf(name.text, sizeof name.text, "%s%s.%s", prefix, owner, tensors[slot].name);
+        snprintf(name.text, sizeof name.text, "%s%s.%s", prefix, owner, own.tensor);
     }
     return name;
 }
@@ -99,7 +100,7 @@ static bool rows_of(const Safetensors *file, const char *name, int *rows, Error 
 static bool take_widths(Model *model, const Safetensors *file, const char *prefix, Error *err) {
     for (int i = 0; i < model->node_count; i++) {
         Node *node = &model->nodes[i];
-        if (node->op != OP_CONV && node->op != OP_GRU)
+        if (!node->width || i >= model->outputs[OUTPUT_FRAMES])
             continue;
         if (!rows_of(file, name_of(model, i, 0, prefix, true).text, &node->width, err))
             return false;
@@ -118,7 +119,7 @@ static Model *baseline_like(const Safetensors *file, const char *prefix, Error *
     Names classes = {0};
     FrontEnd front_end = frontend_preset(PRESET_DCASE);
     Blueprint blueprint = {.architecture = ARCHITECTURE_CRNN, .dropout = BASELINE_DROPOUT};
-    Model *model = name_classes(&classes, MIN(class_count, MAX_NODE_WIDTH + 1), err)
+    Model *model = name_classes(&classes, MIN(class_count, MAX_MODEL_CLASSES + 1), err)
                        ? model_create(&blueprint, &front_end, &classes, err)
                        : NULL;
     names_free(&classes);

@@ -1,90 +1,43 @@
-// A model in memory: its architecture as data, its tensors and its settings; see sedpipe-model(5).
+// A model in memory: a graph of primitive ops, its tensors and its settings; see sedpipe-model(5).
+//
+//     Model *model = model_start(&front_end, window, err);            // has the input, node 0
+//     Node node = node_of(OP_DENSE, 0);
+//     node.width = 10;
+//     int dense = model_add_node(model, "dense", &node, err);          // knows its shape at once
+//     memcpy(model_tensor(model, dense, SLOT_WEIGHT), weights, size);
+//     ...                                                              // outputs, classes,
+//     profiles model_lay_out(model, err);
 #pragma once
 
 #include <stdint.h>
 
 #include "base/names.h"
+#include "modelfile/ops.h"
 #include "stream/frontend.h"
 #include "stream/profile.h"
 
-enum { MAX_NODES = 128, MAX_RANK = 4, NODE_NAME_SIZE = 32, CHANNEL_MULTIPLE = 16 };
 enum {
-    MAX_NODE_WIDTH = 4096,      // also the most classes
+    MAX_NODES = 2048,
+    MAX_MODEL_CLASSES = 4096,
     MAX_MODEL_WINDOW = 1 << 16, // input frames
-    MAX_NODE_OUTPUT = 1 << 26,  // a convolution's values per window, before pooling
     MAX_MODEL_VALUES = 1 << 27,
     MAX_MODEL_BYTES = 1 << 30,
 };
 
-#define OP_CHOICES "input|conv|gru|dense|dropout|reverse_gradient"
+// The named outputs. All but the tags have a row per output frame, along their first axis; in a
+// model of patches, the whole value is one frame. A model has either frames or posteriors.
+#define OUTPUT_CHOICES "embedding|frames|attention|cnn_frames|cnn_attention|domain|posteriors|tags"
 enum {
-    OP_INPUT, // node 0: scaled log-mel, [frames][bands][1]
-    OP_CONV,  // 3x3 convolution, norm, + shortcut, activation, dropout, average pool
-    OP_GRU,   // one bidirectional layer: 2 * width outputs per frame
-    OP_DENSE, // per frame: linear, activation
-    OP_DROPOUT,
-    OP_REVERSE_GRADIENT, // the identity, whose gradient is negated
-};
-
-#define NORM_CHOICES "batch|layer"
-enum { NORM_BATCH, NORM_LAYER }; // layer norm is over one frame's bands and channels
-
-#define ACTIVATION_CHOICES "none|relu|glu"
-enum { ACTIVATION_NONE, ACTIVATION_RELU, ACTIVATION_GLU }; // conv: relu or glu; dense: none or relu
-
-// A node's output is [frames][bands][channels]. GRU and dense nodes read a frame's bands and
-// channels as one vector, and give one band.
-typedef struct {
-    char name[NODE_NAME_SIZE];
-    int op;                    // OP_*
-    int input;                 // an earlier node; the file holds its name
-    int shortcut;              // conv: an earlier node shaped like the unpooled output, or -1
-    int width;                 // channels or hidden units, in multiples of 16; any dense outputs
-    int norm, activation;      // NORM_*, ACTIVATION_*
-    int pool_time, pool_bands; // conv: 1 or 2 each; a remainder is dropped
-    double dropout;            // conv and dropout nodes: the share dropped in training
-    bool training_only;
-} Node;
-
-#define OUTPUT_CHOICES "embedding|frames|attention|cnn_frames|cnn_attention|domain"
-enum {
-    OUTPUT_EMBEDDING,     // the CNN's output
-    OUTPUT_FRAMES,        // logits per frame and class
+    OUTPUT_EMBEDDING,     // features, such as the CNN's output
+    OUTPUT_FRAMES,        // logits per class
     OUTPUT_ATTENTION,     // logits of the weights that pool frames into tags
-    OUTPUT_CNN_FRAMES,    // optional: the same two from a head on the CNN
+    OUTPUT_CNN_FRAMES,    // the same two from a head on the CNN
     OUTPUT_CNN_ATTENTION, //
-    OUTPUT_DOMAIN,        // optional: one logit per frame, real against synthetic
+    OUTPUT_DOMAIN,        // one logit, real against synthetic
+    OUTPUT_POSTERIORS,    // scores from 0 to 1, of a network that does not end in a sigmoid
+    OUTPUT_TAGS,          // per clip: scores from 0 to 1, in place of pooling the frames
     OUTPUT_COUNT
 };
-
-// A node's tensors, in PyTorch's shapes. Tensor `slot` of node N is called "N.<its name>".
-enum {
-    CONV_WEIGHT,      // weight [out][in][3][3]
-    CONV_BIAS,        // bias
-    CONV_NORM_WEIGHT, // norm_weight
-    CONV_NORM_BIAS,   // norm_bias
-    CONV_MEAN,        // running_mean, with batch norm
-    CONV_VARIANCE,    // running_var, with batch norm
-    CONV_GATE_WEIGHT, // gate_weight [out][out], with glu
-    CONV_GATE_BIAS,   // gate_bias, with glu
-    MAX_SLOTS
-};
-// weight_ih [3 width][in], weight_hh, bias_ih, bias_hh; then the same with "_reverse".
-enum { GRU_INPUT_WEIGHT, GRU_STATE_WEIGHT, GRU_INPUT_BIAS, GRU_STATE_BIAS, GRU_SLOTS };
-enum { DENSE_WEIGHT, DENSE_BIAS }; // weight [out][in], bias
-
-typedef struct {
-    const char *name; // NULL for a slot that the node does not use
-    int rank, shape[MAX_RANK];
-    size_t offset, size; // in Model.values; offsets are multiples of 16, with zeros between
-} Tensor;
-
-// What follows from the architecture.
-typedef struct {
-    int stride; // input frames per output frame
-    int bands, channels;
-    Tensor tensors[MAX_SLOTS];
-} NodeLayout;
 
 #define SCALING_CHOICES "minmax|fixed|level"
 enum {
@@ -109,29 +62,49 @@ typedef struct {
 typedef struct {
     FrontEnd front_end;
     Scaling scaling;
-    int window;       // input frames in one pass
-    bool fill_window; // a shorter clip is filled up with the dB floor
+    int window; // input frames in one pass
+    // 0 for a network with a row of outputs every few frames. A tagger gives one frame per window,
+    // or patch, and patches start this many input frames apart.
+    int patch_step;
+    bool fill_window; // a shorter clip, or last patch, is filled up with silence
+    int min_window;   // else a clip of fewer frames is heard amid silence, up to this many
     int pooling;      // POOLING_*: how the tags were trained
     Names classes;
     Profiles profiles;
     Provenance provenance;
 
-    Node nodes[MAX_NODES];
+    Node *nodes;
     int node_count;
+    size_t node_capacity;
     int outputs[OUTPUT_COUNT]; // node indices, or -1
 
     // Set by model_lay_out. Trained tensors come first, then the running statistics, so that an
     // optimiser, a teacher and a checkpoint are one loop each.
-    NodeLayout layouts[MAX_NODES];
     float *values;
     size_t trained_count, value_count;
+    int stride; // input frames per output frame
 } Model;
 
 // No nodes, outputs or classes yet.
 Model *model_empty(Error *err);
-// Checks the architecture against the front end and classes, and allocates zeroed values in place
-// of any earlier ones.
+// The same with the input node, no scaling and mean pooling.
+Model *model_start(const FrontEnd *front_end, int window, Error *err);
+// Appends a copy of `node`, checked and shaped, with zeroed parameters. Returns its index, or -1.
+// A name is letters, digits and _; NULL makes one from the op's. model->nodes may move.
+int model_add_node(Model *model, const char *name, const Node *node, Error *err);
+// The same for a reader of files: the parameters have no memory until the model is laid out.
+int model_declare_node(Model *model, const char *name, const Node *node, Error *err);
+// Checks the whole model, shapes its nodes anew and gathers the tensors into `values`. A tensor
+// keeps its values unless its size has changed; then it is zeroed.
 bool model_lay_out(Model *model, Error *err);
+// Removes the nodes that no output depends on, and lays the rest out.
+bool model_prune(Model *model, Error *err);
+// Sets needed[node_count] for the nodes that some outputs depend on: a bit per OUTPUT_*.
+void model_find_needed(const Model *model, unsigned outputs, bool *needed);
+// Gives shapes[node_count] for an input of so many frames; false if the network cannot take it.
+bool model_shapes(const Model *model, int frames, Shape *shapes);
+
+// Of a model that is laid out.
 Model *model_clone(const Model *model, Error *err);
 // A copy without the training-only nodes.
 Model *model_for_inference(const Model *model, Error *err);
@@ -139,6 +112,14 @@ void model_free(Model *model);
 
 // The index of the node called `name`, or -1.
 int model_find_node(const Model *model, const char *name);
+// OUTPUT_FRAMES or OUTPUT_POSTERIORS, whichever the model has.
+int model_score_output(const Model *model);
+// Input frames per output frame.
+int model_stride(const Model *model);
+// Input frames between a patch's start and that of the output frame in its middle.
+int model_lead(const Model *model);
+// Values per output frame of an OUTPUT_* that the model has.
+int model_output_width(const Model *model, int output);
 
 // Visits every tensor: for (TensorCursor at = {0}; model_next_tensor(model, &at);)
 typedef struct {
@@ -163,16 +144,6 @@ Model *model_load(const char *name, Error *err);
 bool model_save(const Model *model, const char *path, Error *err);
 
 static inline float *model_tensor(const Model *model, int node, int slot) {
-    return model->values + model->layouts[node].tensors[slot].offset;
-}
-
-// Input frames per output frame.
-static inline int model_stride(const Model *model) {
-    return model->layouts[model->outputs[OUTPUT_FRAMES]].stride;
-}
-
-// Values per output frame of an OUTPUT_* that the model has.
-static inline int model_output_width(const Model *model, int output) {
-    const NodeLayout *layout = &model->layouts[model->outputs[output]];
-    return layout->bands * layout->channels;
+    const Tensor *tensor = &model->nodes[node].tensors[slot];
+    return tensor->pending ? tensor->pending : model->values + tensor->offset;
 }

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "modelfile/blocks.h"
 #include "modelfile/description.h"
 
 #ifndef MAP_POPULATE
@@ -69,11 +70,22 @@ static bool get_tensor(const Value *map, const Tensor *tensor, float *values, Er
     return get_floats(map, "data", values, tensor->size, err);
 }
 
+// Version 1 names a tensor by its block.
+static const Value *find_tensor(const Value *map, const Model *model, const TensorCursor *at) {
+    const Value *found = map_find(map, at->name);
+    if (found)
+        return found;
+    BlockTensorName old = block_tensor_name(model, at->node, at->slot);
+    char name[sizeof old];
+    snprintf(name, sizeof name, "%s.%s", old.block, old.tensor);
+    return map_find(map, name);
+}
+
 static bool get_tensors(const Value *map, Model *model, Error *err) {
     if (!get_map(map, "tensors", &map, err))
         return false;
     for (TensorCursor at = {0}; model_next_tensor(model, &at);)
-        if (!get_tensor(map_find(map, at.name), at.tensor, at.values, err))
+        if (!get_tensor(find_tensor(map, model, &at), at.tensor, at.values, err))
             return FAIL_IN(err, "tensor %s", at.name);
     return model_check_variances(model, err);
 }

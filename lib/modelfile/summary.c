@@ -3,24 +3,24 @@
 #include <inttypes.h>
 
 #include "base/parse.h"
-#include "modelfile/description.h"
+#include "modelfile/nodes.h"
 #include "stream/settings.h"
 
 typedef struct {
     int64_t parameters, multiply_adds;
 } Cost;
 
-// Every matrix is applied once per frame, and in a convolution once per band too.
+// Every matrix is applied once per position of the node's output.
 static Cost cost_of(const Model *model, int index) {
     const Node *node = &model->nodes[index];
-    const NodeLayout *in = &model->layouts[index > 0 ? node->input : 0];
-    int64_t uses = (int64_t)(model->window / in->stride) * (node->op == OP_CONV ? in->bands : 1);
+    const size_t size = shape_size(&node->shape), positions = size / shape_channels(&node->shape);
     Cost cost = {0};
-    for (int slot = 0; slot < MAX_SLOTS; slot++) {
-        const Tensor *tensor = &model->layouts[index].tensors[slot];
-        cost.parameters += tensor->offset < model->trained_count ? tensor->size : 0;
-        cost.multiply_adds += tensor->rank > 1 ? uses * tensor->size : 0;
+    for (const Tensor *tensor = node->tensors; tensor < node->tensors + MAX_SLOTS; tensor++) {
+        cost.parameters += tensor->statistic ? 0 : tensor->size;
+        cost.multiply_adds += tensor->rank > 1 && node->width ? positions * tensor->size : 0;
     }
+    if (node->op == OP_MATMUL)
+        cost.multiply_adds = (int64_t)size * shape_channels(&model->nodes[node->inputs[0]].shape);
     return cost;
 }
 
@@ -38,26 +38,33 @@ static void print_input(const Model *model, FILE *out) {
     double period = (double)front_end->hop / front_end->rate;
     fputs("front_end\t", out);
     print_fields(out, FRONT_END_FIELDS, front_end);
+    if (frontend_has_options(front_end)) {
+        fputs("front_end\t", out);
+        print_fields(out, FRONT_END_OPTIONAL_FIELDS, front_end);
+    }
     fprintf(out, "scaling\t%s", choice_name(SCALING_CHOICES, scaling->kind).text);
     if (scaling->kind != SCALING_MINMAX)
         fprintf(out, " offset_db=%g range_db=%g", scaling->offset_db, scaling->range_db);
     fprintf(out, "\nwindow\t%d frames (%.3f s)%s\n", model->window, model->window * period,
             model->fill_window ? ", filled up for shorter clips" : "");
-    fprintf(out, "frame_period\t%.6g s\n",
-            model->layouts[model->outputs[OUTPUT_FRAMES]].stride * period);
+    fprintf(out, "frame_period\t%.6g s%s\n", model->stride * period,
+            model->patch_step ? ", one frame per window" : "");
 }
 
 static void print_node(const Model *model, int index, FILE *out) {
     const Node *node = &model->nodes[index];
-    const NodeLayout *layout = &model->layouts[index];
-    fprintf(out, "node\t%s\t%s", node->name, choice_name(OP_CHOICES, node->op).text);
-    if (index > 0)
-        fprintf(out, "(%s)", model->nodes[node->input].name);
-    if (node->shortcut >= 0)
-        fprintf(out, " + %s", model->nodes[node->shortcut].name);
-    fprintf(out, "\t%dx%dx%d\t%s", model->window / layout->stride, layout->bands, layout->channels,
-            node->training_only ? "training_only=yes " : "");
-    print_fields(out, node_fields(node->op), node);
+    const Op *op = &OPS[node->op];
+    fprintf(out, "node\t%s\t%s", node->name, op->name);
+    for (int i = 0; i < node->input_count; i++)
+        fprintf(out, "%s%s%s", i ? ", " : "(", model->nodes[node->inputs[i]].name,
+                i + 1 == node->input_count ? ")" : "");
+    fprintf(out, "\t%s\t%s%s", shape_text(&node->shape).text,
+            node->training_only ? "training_only=yes " : "", node->frozen ? "frozen=yes " : "");
+    for (int i = 0; op->list_key && i < node->list.rank; i++)
+        fprintf(out, "%s%s%d", i ? "" : op->list_key, i ? "," : "=", node->list.dims[i]);
+    Field attributes[MAX_ATTRIBUTES];
+    node_changed_attributes(node, attributes);
+    print_fields(out, attributes, node);
 }
 
 static void print_provenance(const Provenance *provenance, FILE *out) {
@@ -88,5 +95,9 @@ void model_summarise(const Model *model, FILE *out) {
                 p == model->profiles.preferred ? "\tdefault" : "");
     for (int i = 0; i < model->node_count; i++)
         print_node(model, i, out);
+    for (int output = 0; output < OUTPUT_COUNT; output++)
+        if (model->outputs[output] >= 0)
+            fprintf(out, "output\t%s\t%s\n", choice_name(OUTPUT_CHOICES, output).text,
+                    model->nodes[model->outputs[output]].name);
     print_provenance(&model->provenance, out);
 }

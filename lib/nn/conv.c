@@ -1,275 +1,265 @@
-#include "nn/conv.h"
-
+// Convolutions of any shape, and dense nodes, as matrix products over tiles of output pixels:
+//
+//     rows = the input's pixels, or each one's gathered taps, or a depthwise convolution of them
+//     output = activation(rows * weights + bias) + shortcut
+//
+// A tile's rows are made and used while they are in the cache. Batch norm is part of the weights.
+#include <math.h>
 #include <string.h>
 
 #include "kernel/channels.h"
+#include "kernel/depthwise.h"
+#include "nn/linear.h"
 
 enum {
-    PIECE_FLOATS = 3072, // z and the gate's linear part of a piece share the L1 cache
-    TASK_ROWS = 32,      // or the next multiple of a strip
+    TILE_MULTIPLE = 24,        // pixels: whole tiles of the GEMM and depthwise kernels
+    TILE_FLOATS = 6144,        // the rows and results of a tile, if they can share the L1 cache
+    SMALL_WEIGHTS = 1 << 14,   // more weights than this are fetched anew for each tile,
+    DEEP_TILE = 144,           // so a tile has this many pixels,
+    MAX_TILE_FLOATS = 1 << 18, // or what fits in this
+    SMALL_DENSE = 1 << 16,     // a dense node of fewer weights stays in fp32
 };
 
-static ConvBlock carve_block(const Layer *layer, Carver *carver) {
-    const Node *node = layer->node;
-    const int bands = layer->in->bands, inputs = layer->in->channels, channels = node->width;
-    const bool student = layer->mode == MODE_STUDENT;
-    ConvBlock block = {
-        .conv = {bands, inputs, channels, layer->cell, NULL},
-        .transposed = {bands, channels, inputs, layer->cell, NULL},
-        .gate = {NULL, channels, channels, cell_for(layer, channels)},
-        .gate_transposed = {NULL, channels, channels, cell_for(layer, channels)},
-        .channels = channels,
-        .row_size = bands * channels,
-        .gated = node->activation == ACTIVATION_GLU,
-        .folded = node->norm == NORM_BATCH && layer->mode == MODE_INFER,
-        .batch_wide = node->norm == NORM_BATCH && layer->mode != MODE_INFER,
-    };
-    // From one channel, y is large and cheaper to compute than to fetch.
-    block.keeps_y = inputs > 1 && (block.batch_wide || student);
-    block.strip_rows = convolution_strip_rows(&block.conv);
-    block.piece_rows = ROUND_UP(CEIL_DIV(PIECE_FLOATS, block.row_size), node->pool_time);
+typedef struct {
+    Depthwise depthwise;
+    Linear linear;     // of the first group
+    size_t group_size; // floats from one group's packed weights to the next one's
+    int groups, tile;
+    bool gathers;
+} Conv;
 
-    size_t gate_size = block.gated ? packed_size(channels, channels, cell_for(layer, channels)) : 0;
-    block.conv.packed = carve(carver, convolution_packed_size(&block.conv));
-    block.bias = carve(carver, channels);
-    block.folded_norm = norm_carve(carver, channels);
-    block.gate.values = carve(carver, gate_size);
-    if (inputs == 1 && block.folded && block.gated && node->shortcut < 0 && node->pool_time == 2 &&
-        node->pool_bands == 2) {
-        block.stem = (Stem){bands, channels, layer->cell == CELL_PAIR, NULL};
-        block.stem.weights = carve(carver, stem_weight_count(&block.stem));
+static const Node *input_of(const Layer *layer, const Node *node) {
+    return &layer->model->nodes[node->inputs[0]];
+}
+
+// The kernels clip for nothing, which covers ReLU. True if that is all the activation does.
+static bool as_clipping(const Node *activation, float *low, float *high) {
+    const bool clips = activation && activation->op == OP_CLIP;
+    const bool rectifies = activation && activation->op == OP_RELU;
+    *low = clips ? (float)activation->low : rectifies ? 0 : -INFINITY;
+    *high = clips ? (float)activation->high : INFINITY;
+    return clips || rectifies || !activation;
+}
+
+static void finish_activation(const Stage *stage, float *values, size_t count) {
+    float low, high;
+    if (!as_clipping(stage->activation, &low, &high))
+        apply_unary(stage->activation, values, count, values);
+}
+
+static Depthwise lay_out_depthwise(const Layer *layer, Bump *bump) {
+    const Node *node = layer->depthwise.node;
+    Depthwise conv = {.channels = node->width, .one_input = layer->in.channels == 1};
+    for (int axis = 0; axis < 2; axis++) {
+        conv.size[axis] = node->window[axis].size;
+        conv.stride[axis] = node->window[axis].stride;
+        conv.dilation[axis] = node->window[axis].dilation;
+        conv.padding[axis] = node->window[axis].before;
     }
-    if (student)
-        block.gate_transposed.values = carve(carver, gate_size);
-    if (student && inputs > 1)
-        block.transposed.packed = carve(carver, convolution_packed_size(&block.transposed));
-    return block;
+    as_clipping(layer->depthwise.activation, &conv.low, &conv.high);
+    conv.weights = bump_alloc(bump, (size_t)(1 + conv.size[0] * conv.size[1]) *
+                                        ROUND_UP(conv.channels, PANEL));
+    return conv;
 }
 
-static int task_rows(const ConvBlock *block) {
-    return ROUND_UP(TASK_ROWS, block->strip_rows);
+// Bytes are fine enough only for an input that is clipped to a small range, as by ReLU6.
+static Linear lay_out_linear(const Layer *layer, Bump *bump) {
+    const Node *node = layer->stage.node, *input = input_of(layer, node);
+    const size_t weights = node->tensors[SLOT_WEIGHT].size;
+    const int depth = (int)(weights / node->width);
+    const bool bounded = input->op == OP_CLIP && input->low == 0 && input->high <= 8;
+    Dtype dtype = layer->dtype;
+    if (depth < 32 ||
+        (node->op == OP_DENSE && (weights < SMALL_DENSE || layer->mode != MODE_INFER)))
+        dtype = DTYPE_FP32;
+    else if (dtype == DTYPE_BF16 && bounded && input->high > 0)
+        dtype = DTYPE_INT8;
+    return linear_lay_out(depth, node->width / node->groups, dtype,
+                          bounded ? (float)input->high : 0, bump);
 }
 
-static int tasks_per_clip(const ConvBlock *block, int frames) {
-    return CEIL_DIV(frames, task_rows(block));
+static Conv lay_out_conv(const Layer *layer, Bump *bump) {
+    const Node *node = layer->stage.node;
+    Conv conv = {0};
+    if (layer->depthwise.node)
+        conv.depthwise = lay_out_depthwise(layer, bump);
+    if (node) {
+        const size_t start = bump->used;
+        conv.linear = lay_out_linear(layer, bump);
+        conv.groups = node->groups;
+        conv.group_size = bump->used - start;
+        bump_alloc(bump, (conv.groups - 1) * conv.group_size);
+        const Node pointwise = node_of(OP_CONV, -1);
+        conv.gathers =
+            conv.groups > 1 || memcmp(node->window, pointwise.window, sizeof node->window) != 0;
+    }
+    const int inputs = conv.linear.inputs, outputs = node ? node->width : conv.depthwise.channels;
+    conv.tile = (size_t)inputs * outputs <= SMALL_WEIGHTS
+                    ? TILE_MULTIPLE * MAX(1, TILE_FLOATS / TILE_MULTIPLE / (inputs + outputs))
+                    : MAX(1, MIN(DEEP_TILE, MAX_TILE_FLOATS / inputs));
+    return conv;
 }
 
-static ConvShared carve_shared(const ConvBlock *block, int clips, int frames, int shards,
-                               Carver *carver) {
-    ConvShared shared = {.moments.stride = 2 * block->channels};
-    shared.norm = norm_carve(carver, block->channels);
-    shared.variance = carve(carver, block->channels);
-    shared.sums.stride = block->keeps_y ? 0 : 3 * convolution_sums_size(&block->conv);
-    shared.sums.first = carve(carver, shards * shared.sums.stride);
-    shared.moments.first =
-        carve(carver, clips * tasks_per_clip(block, frames) * shared.moments.stride);
-    return shared;
+static Linear group_linear(const Conv *conv, int group) {
+    Linear linear = conv->linear;
+    linear.packed.values += group * conv->group_size;
+    linear.bias += group * conv->group_size;
+    linear.panel += group * conv->group_size;
+    return linear;
 }
 
-static ConvScratch carve_scratch(const Layer *layer, const ConvBlock *block, Carver *carver) {
-    size_t piece_size = (size_t)(block->piece_rows + 1) * block->row_size;
-    size_t convolution_size = convolution_scratch_size(&block->conv);
-    if (layer->mode == MODE_STUDENT && block->keeps_y)
-        convolution_size = MAX(convolution_size, convolution_scratch_size(&block->transposed));
-    ConvScratch scratch;
-    scratch.y = carve(carver, (size_t)block->strip_rows * block->row_size);
-    scratch.z = carve(carver, piece_size);
-    scratch.linear = carve(carver, piece_size);
-    scratch.pairs = carve(carver, piece_size);
-    scratch.norm = norm_carve(carver, block->channels);
-    scratch.moments = carve(carver, 2 * block->channels);
-    scratch.convolution = carve(carver, convolution_size);
-    bool student = layer->mode == MODE_STUDENT;
-    scratch.gradient = carve(carver, student ? (size_t)block->strip_rows * block->row_size : 0);
-    scratch.sums = carve(carver, student ? convolution_sums_size(&block->conv) : 0);
-    return scratch;
+static size_t tile_floats(const Conv *conv) {
+    return ROUND_UP((size_t)conv->tile * conv->linear.inputs, PANEL);
 }
 
 static Needs conv_needs(const Layer *layer, int clips, int frames, int shards) {
-    Carver packed = {0}, shared = {0}, scratch = {0};
-    ConvBlock block = carve_block(layer, &packed);
-    carve_shared(&block, clips, frames, shards, &shared);
-    carve_scratch(layer, &block, &scratch);
-    size_t y_size = block.keeps_y ? (size_t)frames * block.row_size : 0;
-    return (Needs){packed.used, shared.used, scratch.used, .kept = y_size, .work = y_size};
-}
-
-ConvJob conv_job(const Step *step) {
-    ConvJob job = {.step = step};
-    job.block = carve_block(step->layer, CARVER_AT(step->layer->packed));
-    job.shared =
-        carve_shared(&job.block, step->clips, step->frames, step->shards, CARVER_AT(step->shared));
-    return job;
-}
-
-ConvScratch conv_scratch(const ConvJob *job, int thread) {
-    return carve_scratch(job->step->layer, &job->block, CARVER_AT(at(job->step->scratch, thread)));
-}
-
-static void conv_pack(const Layer *layer) {
-    ConvBlock block = carve_block(layer, CARVER_AT(layer->packed));
-    const float *weights = layer_tensor(layer, CONV_WEIGHT);
-    memcpy(block.bias, layer_tensor(layer, CONV_BIAS), block.channels * sizeof(float));
-    if (block.folded) {
-        for (int c = 0; c < block.channels; c++)
-            norm_set(&block.folded_norm, layer, c, layer_tensor(layer, CONV_MEAN)[c],
-                     layer_tensor(layer, CONV_VARIANCE)[c]);
-        norm_apply(&block.folded_norm, block.bias, 1, block.channels, block.bias);
-    }
-    if (block.stem.weights) {
-        stem_pack(&block.stem, weights, block.folded_norm.scale, block.bias,
-                  layer_tensor(layer, CONV_GATE_WEIGHT), layer_tensor(layer, CONV_GATE_BIAS));
-        return;
-    }
-    convolution_pack(&block.conv, weights, block.folded ? block.folded_norm.scale : NULL);
-    if (block.transposed.packed)
-        convolution_pack_transposed(&block.transposed, weights);
-    if (block.gated)
-        packed_fill(&block.gate, layer_tensor(layer, CONV_GATE_WEIGHT), 1, block.channels);
-    if (block.gated && block.gate_transposed.values)
-        packed_fill(&block.gate_transposed, layer_tensor(layer, CONV_GATE_WEIGHT), block.channels,
-                    1);
-}
-
-static float *strip_memory(const ConvJob *job, const ConvScratch *scratch, int clip,
-                           const Strip *strip) {
-    return job->block.keeps_y ? at(job->step->kept, clip) + strip->first * job->block.row_size
-                              : scratch->y;
-}
-
-static float *compute_y(const ConvJob *job, const ConvScratch *scratch, int clip,
-                        const Strip *strip) {
-    float *y = strip_memory(job, scratch, clip, strip);
-    convolution_forward(&job->block.conv, at(job->step->input, clip), strip, job->block.bias, false,
-                        y, scratch->convolution);
-    return y;
-}
-
-float *conv_strip_y(const ConvJob *job, const ConvScratch *scratch, int clip, const Strip *strip) {
-    return job->block.keeps_y ? strip_memory(job, scratch, clip, strip)
-                              : compute_y(job, scratch, clip, strip);
-}
-
-Activation conv_piece(const ConvJob *job, const ConvScratch *scratch, int clip, int first, int rows,
-                      float *y) {
-    const ConvBlock *block = &job->block;
-    const Step *step = job->step;
-    const Layer *layer = step->layer;
-    const int bands = block->conv.bands, row_size = block->row_size;
-
-    float *z = block->folded ? y : scratch->z;
-    if (block->batch_wide)
-        norm_apply(&job->shared.norm, y, rows * bands, block->channels, z);
-    for (int row = 0; layer->node->norm == NORM_LAYER && row < rows; row++) {
-        norm_set_row(&scratch->norm, layer, y + row * row_size, scratch->moments);
-        norm_apply(&scratch->norm, y + row * row_size, bands, block->channels, z + row * row_size);
-    }
-    if (step->shortcut.first)
-        KERNELS(channel_kernels)
-            ->add(at(step->shortcut, clip) + first * row_size, rows * row_size, z);
-    if (block->gated)
-        packed_multiply(&block->gate, z, rows * bands, layer_tensor(layer, CONV_GATE_BIAS), false,
-                        scratch->linear, scratch->pairs);
-
-    double dropped = layer->mode == MODE_INFER ? 0 : layer->node->dropout;
-    return (Activation){rows,
-                        bands,
-                        block->channels,
-                        layer->node->pool_time,
-                        layer->node->pool_bands,
-                        z,
-                        block->gated ? scratch->linear : NULL,
-                        dropout_mask(dropped, mask_key(step, clip) + first * row_size),
-                        layer->cell == CELL_PAIR};
+    (void)clips, (void)frames, (void)shards;
+    Bump packed = {0};
+    Conv conv = lay_out_conv(layer, &packed);
+    return (Needs){.packed = packed.used, .scratch = 2 * tile_floats(&conv)};
 }
 
 typedef struct {
-    int clip, first, end;
-} Rows;
+    const Model *model;
+    const Stage *stage;
+    int first;
+} Columns;
 
-static Rows rows_of_task(const ConvJob *job, int task) {
-    int per_clip = tasks_per_clip(&job->block, job->step->frames);
-    int first = task % per_clip * task_rows(&job->block);
-    return (Rows){task / per_clip, first, MIN(job->step->frames, first + task_rows(&job->block))};
+static Column stage_column(const void *context, int output) {
+    const Columns *columns = context;
+    const Node *node = columns->stage->node;
+    const size_t c = columns->first + output, depth = node->tensors[SLOT_WEIGHT].size / node->width;
+    const Affine norm = batch_norm_affine(columns->model, columns->stage->norm, (int)c);
+    return (Column){node_tensor(columns->model, node, SLOT_WEIGHT) + c * depth, norm.scale,
+                    node_tensor(columns->model, node, SLOT_BIAS)[c] * norm.scale + norm.shift};
 }
 
-static void measure_rows(void *context, int task, int thread) {
-    const ConvJob *job = context;
-    const ConvBlock *block = &job->block;
-    ConvScratch scratch = conv_scratch(job, thread);
-    Rows rows = rows_of_task(job, task);
-    float *moments = at(job->shared.moments, task);
-    memset(moments, 0, 2 * block->channels * sizeof(float));
-    for (int first = rows.first; first < rows.end; first += block->strip_rows) {
-        Strip strip = convolution_strip(&block->conv, job->step->frames, first);
-        const float *y = compute_y(job, &scratch, rows.clip, &strip);
-        KERNELS(channel_kernels)
-            ->add_moments(y, y, strip.rows * strip.bands, block->channels, moments,
-                          moments + block->channels);
+static void pack_depthwise(const Layer *layer, const Depthwise *conv) {
+    const size_t taps = conv->size[0] * conv->size[1], padded = ROUND_UP(conv->channels, PANEL);
+    memset(conv->weights, 0, (1 + taps) * padded * sizeof(float));
+    for (int c = 0; c < conv->channels; c++) {
+        Column column = stage_column(&(Columns){layer->model, &layer->depthwise, 0}, c);
+        conv->weights[c] = column.bias;
+        for (size_t tap = 0; tap < taps; tap++)
+            conv->weights[(1 + tap) * padded + c] = column.weights[tap] * column.scale;
     }
 }
 
-static void set_batch_norm(const ConvJob *job, int tasks) {
-    const int channels = job->block.channels;
-    double count = (double)job->step->clips * job->step->frames * job->block.conv.bands;
-    for (int c = 0; c < channels; c++) {
-        double sum = 0, squares = 0;
-        for (int task = 0; task < tasks; task++) {
-            sum += at(job->shared.moments, task)[c];
-            squares += at(job->shared.moments, task)[channels + c];
+static void conv_pack(const Layer *layer) {
+    Conv conv = lay_out_conv(layer, BUMP_AT(layer->packed));
+    if (layer->depthwise.node)
+        pack_depthwise(layer, &conv.depthwise);
+    for (int group = 0; group < conv.groups; group++) {
+        const Sliding *window = layer->stage.node->window;
+        Linear linear = group_linear(&conv, group);
+        linear_pack(&linear, window[0].size * window[1].size, stage_column,
+                    &(Columns){layer->model, &layer->stage, group * linear.outputs});
+    }
+}
+
+// Where the clips' values lie back to back, a tile may span clips: all are then one run of pixels.
+typedef struct {
+    const OpContext *op;
+    Conv conv;
+    int clip_pixels, outputs;
+    int64_t run_pixels;
+    int run_tiles;
+} Job;
+
+typedef struct {
+    int clip, pixel, count; // the pixel counts from the start of that clip
+} Tile;
+
+// rows [count][taps][one group's channels], for pixels of one output row.
+static void gather_taps(const Node *node, const Image *image, int channels, int group, int row,
+                        int column, int count, float *rows) {
+    const Sliding *down = &node->window[0], *across = &node->window[1];
+    const size_t share = channels / node->groups;
+    for (; count > 0; count--, column++) {
+        for (int i = 0; i < down->size; i++) {
+            const int y = row * down->stride + i * down->dilation - down->before;
+            for (int j = 0; j < across->size; j++, rows += share) {
+                const int x = column * across->stride + j * across->dilation - across->before;
+                if (y < 0 || y >= image->height || x < 0 || x >= image->width)
+                    memset(rows, 0, share * sizeof(float));
+                else
+                    memcpy(rows,
+                           image->values + ((size_t)y * image->width + x) * channels +
+                               group * share,
+                           share * sizeof(float));
+            }
         }
-        double spread = squares - sum * sum / count;
-        norm_set(&job->shared.norm, job->step->layer, c, sum / count, spread / count);
-        job->shared.variance[c] = (float)(MAX(spread, 0) / MAX(count - 1, 1));
     }
 }
 
-static void finish_rows(void *context, int task, int thread) {
-    const ConvJob *job = context;
-    const ConvBlock *block = &job->block;
-    const Layer *layer = job->step->layer;
-    ConvScratch scratch = conv_scratch(job, thread);
-    Rows rows = rows_of_task(job, task);
-    if (block->stem.weights) {
-        stem_forward(&block->stem, at(job->step->input, rows.clip), job->step->frames, rows.first,
-                     rows.end, at(job->step->output, rows.clip), scratch.convolution);
-        return;
+// Fills a row per pixel of the tile, from the depthwise convolution if there is one.
+static void make_rows(const Job *job, Tile tile, int group, float *rows) {
+    const Layer *layer = job->op->layer;
+    const Shape *in = input_shape(job->op, 0), *out = output_shape(job->op);
+    const DepthwiseKernels *kernels = KERNELS(depthwise_kernels);
+    const size_t depth =
+        layer->depthwise.node ? job->conv.depthwise.channels : job->conv.linear.inputs;
+    int row = tile.pixel / out->dims[1], column = tile.pixel % out->dims[1];
+    for (int done = 0, count; done < tile.count; done += count, column = 0) {
+        const Image image = {at(job->op->inputs[0], tile.clip), in->dims[0], in->dims[1]};
+        count = MIN(tile.count - done, out->dims[1] - column);
+        if (layer->depthwise.node)
+            kernels->forward(&job->conv.depthwise, &image, row, column, count, rows + done * depth);
+        else
+            gather_taps(layer->node, &image, in->dims[2], group, row, column, count,
+                        rows + done * depth);
+        if (++row == out->dims[0])
+            row = 0, tile.clip++;
     }
-    for (int first = rows.first; first < rows.end; first += block->strip_rows) {
-        Strip strip = convolution_strip(&block->conv, job->step->frames, first);
-        float *y = block->batch_wide ? conv_strip_y(job, &scratch, rows.clip, &strip)
-                                     : compute_y(job, &scratch, rows.clip, &strip);
-        for (int row = 0; row < strip.rows; row += block->piece_rows) {
-            Activation activation =
-                conv_piece(job, &scratch, rows.clip, first + row,
-                           MIN(block->piece_rows, strip.rows - row), y + row * block->row_size);
-            int out_row = (first + row) / layer->node->pool_time;
-            float *out = at(job->step->output, rows.clip) + out_row * frame_size(layer->out);
-            KERNELS(activation_kernels)->forward(&activation, out);
-        }
-    }
+    finish_activation(&layer->depthwise, rows, tile.count * depth);
 }
 
-static void conv_forward(Step *step) {
-    ConvJob job = conv_job(step);
-    int tasks = step->clips * tasks_per_clip(&job.block, step->frames);
-    if (job.block.batch_wide) {
-        pool_run(step->pool, tasks, measure_rows, &job);
-        set_batch_norm(&job, tasks);
+static void tile_forward(void *context, int task, int thread) {
+    const Job *job = context;
+    const OpContext *op = job->op;
+    const Layer *layer = op->layer;
+    const Conv *conv = &job->conv;
+    const int64_t first = (int64_t)(task % job->run_tiles) * conv->tile;
+    const Tile tile = {task / job->run_tiles + (int)(first / job->clip_pixels),
+                       (int)(first % job->clip_pixels),
+                       (int)MIN(conv->tile, job->run_pixels - first)};
+    const size_t offset = (size_t)tile.pixel * job->outputs;
+    const size_t size = (size_t)tile.count * job->outputs;
+    float *out = at(op->output, tile.clip) + offset;
+    float *made = at(op->scratch, thread), *converted = made + tile_floats(conv);
+    if (!layer->stage.node)
+        make_rows(job, tile, 0, out);
+    for (int group = 0; group < conv->groups; group++) {
+        const Linear linear = group_linear(conv, group);
+        const float *rows = made;
+        if (layer->depthwise.node || conv->gathers)
+            make_rows(job, tile, group, made);
+        else
+            rows = at(op->inputs[0], tile.clip) + (size_t)tile.pixel * linear.inputs;
+        Product product =
+            linear_product(&linear, rows, tile.count, out + group * linear.outputs, converted);
+        product.c_row = job->outputs;
+        product.clip = as_clipping(layer->stage.activation, &product.low, &product.high) &&
+                       layer->stage.activation;
+        KERNELS(product_kernels)->multiply(&product);
     }
-    pool_run(step->pool, tasks, finish_rows, &job);
+    finish_activation(&layer->stage, out, size);
+    if (layer->input_count > 1)
+        KERNELS(channel_kernels)->add(at(op->inputs[1], tile.clip) + offset, size, out);
 }
 
-void conv_update_statistics(const Step *step, Model *model, double momentum) {
-    ConvJob job = conv_job(step);
-    const float *batch_mean = allocated(job.shared.norm.mean),
-                *batch_variance = allocated(job.shared.variance);
-    float *mean = model_tensor(model, step->layer->index, CONV_MEAN);
-    float *variance = model_tensor(model, step->layer->index, CONV_VARIANCE);
-    for (int c = 0; job.block.batch_wide && c < job.block.channels; c++) {
-        mean[c] += (float)(momentum * (batch_mean[c] - mean[c]));
-        variance[c] += (float)(momentum * (batch_variance[c] - variance[c]));
-    }
+static void conv_forward(OpContext *op) {
+    const Layer *layer = op->layer;
+    const size_t size = shape_size(output_shape(op));
+    Job job = {op, lay_out_conv(layer, BUMP_AT(layer->packed)),
+               .outputs = shape_channels(output_shape(op))};
+    job.clip_pixels = (int)(size / job.outputs);
+    bool joined = op->output.stride == size;
+    for (int i = 0; i < layer->input_count; i++)
+        joined &= op->inputs[i].stride == shape_size(input_shape(op, i));
+    job.run_pixels = (int64_t)job.clip_pixels * (joined ? op->clips : 1);
+    job.run_tiles = (int)CEIL_DIV(job.run_pixels, job.conv.tile);
+    pool_run(op->pool, job.run_tiles * (joined ? 1 : op->clips), tile_forward, &job);
 }
 
-const LayerOps conv_ops = {conv_needs, conv_pack, conv_forward, conv_backward};
+const LayerOps conv_ops = {conv_needs, conv_pack, conv_forward};

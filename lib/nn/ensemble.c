@@ -1,5 +1,6 @@
 #include "nn/ensemble.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -10,73 +11,113 @@
 struct Scorer {
     const Ensemble *ensemble;
     Pass *passes[MAX_REPEATS];
-    float *scores; // one model's tags, then its posteriors
+    float *tags, *scores; // one model's: [width], [rows][width]
 };
 
-static const NodeLayout *output_layout(const Model *model, int output) {
-    return &model->layouts[model->outputs[output]];
+static int pooling_of(const Ensemble *ensemble, const Model *model) {
+    return ensemble->options.pooling == POOLING_AS_TRAINED ? model->pooling
+                                                           : ensemble->options.pooling;
 }
 
-static bool check_alike(const Model *model, const Model *first, Error *err) {
+static bool gives_tags(const Ensemble *ensemble, const Model *model) {
+    return model->outputs[OUTPUT_TAGS] >= 0 && !model->patch_step &&
+           ensemble->options.pooling == POOLING_AS_TRAINED;
+}
+
+static int output_of(const Ensemble *ensemble, const Model *model) {
+    return ensemble->options.embedding ? OUTPUT_EMBEDDING : model_score_output(model);
+}
+
+static bool check_model(const Ensemble *ensemble, const Model *model, Error *err) {
+    const Model *first = ensemble->models[0];
+    const int output = output_of(ensemble, model);
+    if (model->outputs[output] < 0)
+        return FAIL(err, "it has no embedding");
+    if (output == OUTPUT_POSTERIORS && ensemble->options.temperature != 1)
+        return FAIL(err, "it gives no logits for a temperature to divide");
+    if (pooling_of(ensemble, model) == POOLING_ATTENTION &&
+        (model->outputs[OUTPUT_ATTENTION] < 0 || model->patch_step))
+        return FAIL(err, "it has no attention to pool its frames by");
     if (!frontend_match(&model->front_end, &first->front_end, err))
         return false;
     if (!names_equal(&model->classes, &first->classes))
         return FAIL(err, "its classes differ from the first model's");
-    if (model->window != first->window ||
-        output_layout(model, OUTPUT_FRAMES)->stride != output_layout(first, OUTPUT_FRAMES)->stride)
+    if (model->window != first->window || model->stride != first->stride ||
+        model->patch_step != first->patch_step ||
+        (model->patch_step && model->fill_window != first->fill_window))
         return FAIL(err, "its window or frame period differs from the first model's");
     return true;
 }
 
-static bool add_model(Ensemble *ensemble, const char *name, Pool *pool, Error *err) {
-    int index = ensemble->count++;
-    Model *model = ensemble->models[index] = model_load(name, err);
-    if (!model)
+static bool add_model(Ensemble *ensemble, const Model *model, Pool *pool, Error *err) {
+    const int index = ensemble->count++, output = output_of(ensemble, model);
+    ensemble->models[index] = model;
+    if (!check_model(ensemble, model, err))
         return false;
-    if (!check_alike(model, ensemble->models[0], err))
-        return FAIL_IN(err, "%s", name);
+    ensemble->stride = model->stride;
+    ensemble->width = model_output_width(model, output);
+    unsigned outputs = 1u << output;
+    if (output != OUTPUT_EMBEDDING && gives_tags(ensemble, model))
+        outputs |= 1u << OUTPUT_TAGS;
+    else if (output != OUTPUT_EMBEDDING && pooling_of(ensemble, model) == POOLING_ATTENTION)
+        outputs |= 1u << OUTPUT_ATTENTION;
     ensemble->networks[index] =
-        network_create(model, MODE_INFER, ensemble->options.precision, pool, err);
+        network_create_for(model, outputs, MODE_INFER, ensemble->options.precision, pool, err);
     return ensemble->networks[index];
+}
+
+static Ensemble *ensemble_empty(const EnsembleOptions *options, Error *err) {
+    Ensemble *ensemble = allocate(1, sizeof *ensemble, err);
+    if (ensemble)
+        ensemble->options = *options;
+    return ensemble;
+}
+
+Ensemble *ensemble_create(const Model *const *models, int count, const EnsembleOptions *options,
+                          Pool *pool, Error *err) {
+    Ensemble *ensemble = ensemble_empty(options, err);
+    for (int i = 0; ensemble && i < count; i++) {
+        if (!add_model(ensemble, models[i], pool, err)) {
+            ensemble_free(ensemble);
+            return NULL;
+        }
+    }
+    return ensemble;
 }
 
 Ensemble *ensemble_load(const TextList *names, const EnsembleOptions *options, Pool *pool,
                         Error *err) {
-    Ensemble *ensemble = allocate(1, sizeof *ensemble, err);
-    if (!ensemble)
+    Ensemble *ensemble = ensemble_empty(options, err);
+    for (int i = 0; ensemble && i < MAX(names->count, 1); i++) {
+        Model *model = ensemble->owned[i] = model_load(names->items[i], err);
+        if (model && add_model(ensemble, model, pool, err))
+            continue;
+        if (model)
+            error_prefix(err, "%s", names->items[i]);
+        ensemble_free(ensemble);
         return NULL;
-    ensemble->options = *options;
-    do {
-        if (!add_model(ensemble, names->items[ensemble->count], pool, err)) {
-            ensemble_free(ensemble);
-            return NULL;
-        }
-    } while (ensemble->count < names->count);
-    const NodeLayout *layout =
-        output_layout(ensemble->models[0], options->embedding ? OUTPUT_EMBEDDING : OUTPUT_FRAMES);
-    ensemble->stride = layout->stride;
-    ensemble->width = layout->bands * layout->channels;
+    }
     return ensemble;
 }
 
 void ensemble_free(Ensemble *ensemble) {
     for (int i = 0; ensemble && i < ensemble->count; i++) {
         network_free(ensemble->networks[i]);
-        model_free(ensemble->models[i]);
+        model_free(ensemble->owned[i]);
     }
     free(ensemble);
 }
 
-Scorer *scorer_create(const Ensemble *ensemble, Pool *pool, Error *err) {
+Scorer *scorer_create(const Ensemble *ensemble, int patches, Pool *pool, Error *err) {
     Scorer *scorer = allocate(1, sizeof *scorer, err);
     if (!scorer)
         return NULL;
     scorer->ensemble = ensemble;
-    int window = ensemble->models[0]->window;
-    size_t rows = 1 + window / ensemble->stride;
-    bool ok = (scorer->scores = allocate_floats(rows * ensemble->width, err));
+    const size_t rows = MAX(patches, ensemble->models[0]->window / ensemble->stride);
+    bool ok = (scorer->tags = allocate_floats(ensemble->width, err)) &&
+              (scorer->scores = allocate_floats(rows * ensemble->width, err));
     for (int i = 0; ok && i < ensemble->count; i++)
-        ok = (scorer->passes[i] = pass_create(ensemble->networks[i], 1, window, pool, err));
+        ok = (scorer->passes[i] = pass_create(ensemble->networks[i], patches, pool, err));
     if (ok)
         return scorer;
     scorer_free(scorer);
@@ -88,54 +129,100 @@ void scorer_free(Scorer *scorer) {
         return;
     for (int i = 0; i < scorer->ensemble->count; i++)
         pass_free(scorer->passes[i]);
+    free(scorer->tags);
     free(scorer->scores);
     free(scorer);
 }
 
-// Returns the count of output frames, which includes those of any filling.
-static int run_model(const Scorer *scorer, int index, const float *logmel, int frames) {
-    const Model *model = scorer->ensemble->models[index];
-    const int bands = model->front_end.bands, stride = scorer->ensemble->stride;
-    const int filled = model->fill_window ? model->window : MAX(frames, stride);
-    float *input = pass_input(scorer->passes[index], 0);
-    if (filled > frames) {
-        memcpy(input, logmel, (size_t)frames * bands * sizeof(float));
-        for (int i = frames * bands; i < filled * bands; i++)
-            input[i] = (float)model->front_end.floor_db;
+// Scales `frames` frames into an input of `length`, with `before` frames of silence first and more
+// after them.
+static void set_input(const Model *model, const float *logmel, int frames, int before, int length,
+                      float *input) {
+    const size_t bands = model->front_end.bands;
+    if (length > frames) {
+        const float silence = frontend_silence(&model->front_end);
+        for (size_t i = 0; i < length * bands; i++)
+            input[i] = silence;
+        memcpy(input + before * bands, logmel, frames * bands * sizeof(float));
         logmel = input;
     }
-    scale_window(&model->scaling, logmel, (size_t)filled * bands, input);
-    pass_forward(scorer->passes[index], filled, (Random){0});
-    return filled / stride;
+    scale_window(&model->scaling, logmel, length * bands, input);
 }
 
-void scorer_run(Scorer *scorer, const float *logmel, int frames, float *out, float *tags) {
+// Runs the network. Returns the first row of its output that belongs to the given frames.
+static int run_network(const Model *model, Pass *pass, const float *logmel, int frames, int rows) {
+    const int patches = model->patch_step ? rows : 1;
+    const int least = model->fill_window  ? model->window
+                      : model->patch_step ? model->min_window
+                                          : MAX(model->min_window, model->stride);
+    const int length = pass_fit(pass, MIN(MAX(frames, least), model->window));
+    const int spare = model->fill_window ? 0 : MIN(model->min_window, model->window) - frames;
+    const int first_row = MAX(spare, 0) / 2 / model->stride;
+    for (int patch = 0, start = 0; patch < patches; patch++, start += model->patch_step)
+        set_input(model, logmel + (size_t)start * model->front_end.bands,
+                  MIN(frames - start, length), first_row * model->stride, length,
+                  pass_input(pass, patch));
+    pass_forward_some(pass, patches, length, (Random){0});
+    return first_row;
+}
+
+// Copies `rows` rows of an output. A network without padding has too few: its last one is repeated.
+static void copy_rows(const Model *model, const Pass *pass, int output, int first, int rows,
+                      float *to) {
+    const size_t width = model_output_width(model, output);
+    const int last = pass_output_rows(pass, output) - 1;
+    for (int row = 0; row < rows; row++, to += width)
+        memcpy(to,
+               model->patch_step ? pass_output(pass, output, row)
+                                 : pass_output(pass, output, 0) + MIN(first + row, last) * width,
+               width * sizeof(float));
+}
+
+// A filled window's tags are pooled over the filling too, as in the baseline's code.
+static void score_with_model(const Scorer *scorer, int index, const float *logmel, int frames,
+                             int rows) {
     const Ensemble *ensemble = scorer->ensemble;
-    const EnsembleOptions *options = &ensemble->options;
+    const Model *model = ensemble->models[index];
+    const int output = model_score_output(model);
+    Pass *pass = scorer->passes[index];
+    const int first = run_network(model, pass, logmel, frames, rows);
+    if (model->fill_window && !model->patch_step)
+        rows = model->window / model->stride;
+    const size_t count = (size_t)rows * ensemble->width;
+    copy_rows(model, pass, output, first, rows, scorer->scores);
+    if (output == OUTPUT_FRAMES)
+        posteriors_from_logits(scorer->scores, count, (float)ensemble->options.temperature,
+                               scorer->scores);
+    if (gives_tags(ensemble, model)) {
+        copy_rows(model, pass, OUTPUT_TAGS, 0, 1, scorer->tags);
+        return;
+    }
+    Tagging tagging = {pooling_of(ensemble, model), rows, ensemble->width, scorer->scores, NULL};
+    if (tagging.pooling == POOLING_ATTENTION) {
+        const int available = pass_output_rows(pass, OUTPUT_ATTENTION);
+        const int start = MIN(first, available - 1);
+        tagging.frames = MIN(rows, available - start);
+        tagging.attention = pass_output(pass, OUTPUT_ATTENTION, 0) + start * ensemble->width;
+    }
+    tagging_forward(&tagging, scorer->tags);
+}
+
+void scorer_run(Scorer *scorer, const float *logmel, int frames, int rows, float *out,
+                float *tags) {
+    const Ensemble *ensemble = scorer->ensemble;
     const ChannelKernels *kernels = KERNELS(channel_kernels);
-    const size_t width = ensemble->width, count = MAX(1, frames / ensemble->stride) * width;
+    const size_t width = ensemble->width, count = rows * width;
     memset(tags, 0, width * sizeof(float));
-    if (options->embedding) {
-        run_model(scorer, 0, logmel, frames);
-        memcpy(out, pass_output(scorer->passes[0], OUTPUT_EMBEDDING, 0), count * sizeof(float));
+    if (ensemble->options.embedding) {
+        int first = run_network(ensemble->models[0], scorer->passes[0], logmel, frames, rows);
+        copy_rows(ensemble->models[0], scorer->passes[0], OUTPUT_EMBEDDING, first, rows, out);
         return;
     }
     memset(out, 0, count * sizeof(float));
     for (int i = 0; i < ensemble->count; i++) {
-        float *posteriors = scorer->scores + width;
-        Tagging tagging = {
-            .pooling = options->pooling == POOLING_AS_TRAINED ? ensemble->models[i]->pooling
-                                                              : options->pooling,
-            .frames = run_model(scorer, i, logmel, frames),
-            .classes = ensemble->width,
-            .posteriors = posteriors,
-            .attention = pass_output(scorer->passes[i], OUTPUT_ATTENTION, 0),
-        };
-        posteriors_from_logits(pass_output(scorer->passes[i], OUTPUT_FRAMES, 0),
-                               tagging.frames * width, (float)options->temperature, posteriors);
-        tagging_forward(&tagging, scorer->scores);
-        kernels->add(scorer->scores, width, tags);
-        kernels->add(posteriors, count, out);
+        score_with_model(scorer, i, logmel, frames, rows);
+        kernels->add(scorer->tags, width, tags);
+        kernels->add(scorer->scores, count, out);
     }
     kernels->rescale(tags, width, 0, 1.0f / (float)ensemble->count, tags);
     kernels->rescale(out, count, 0, 1.0f / (float)ensemble->count, out);

@@ -16,7 +16,8 @@ typedef struct {
 typedef struct {
     EnsembleOptions options;
     int count;
-    Model *models[MAX_REPEATS];
+    const Model *models[MAX_REPEATS];
+    Model *owned[MAX_REPEATS];
     Network *networks[MAX_REPEATS];
     int stride, width; // input frames per output frame; values in one
 } Ensemble;
@@ -24,13 +25,17 @@ typedef struct {
 // The memory to score one window at a time.
 typedef struct Scorer Scorer;
 
-// The models must agree in front end, classes, window and stride.
+// The models are borrowed. They must agree in front end, classes, window and stride.
+Ensemble *ensemble_create(const Model *const *models, int count, const EnsembleOptions *options,
+                          Pool *pool, Error *err);
+// The same from files, which messages name.
 Ensemble *ensemble_load(const TextList *names, const EnsembleOptions *options, Pool *pool,
                         Error *err);
 void ensemble_free(Ensemble *ensemble);
 
-Scorer *scorer_create(const Ensemble *ensemble, Pool *pool, Error *err);
+// `patches` is how many a tagger takes at once, and 1 for any other model.
+Scorer *scorer_create(const Ensemble *ensemble, int patches, Pool *pool, Error *err);
 void scorer_free(Scorer *scorer);
-// logmel [frames][bands], 1 to a window of them, to out [frames / stride, at least 1][width] and
+// logmel [frames][bands], from 1 frame to a window or a run of patches, to out [rows][width] and
 // tags [width].
-void scorer_run(Scorer *scorer, const float *logmel, int frames, float *out, float *tags);
+void scorer_run(Scorer *scorer, const float *logmel, int frames, int rows, float *out, float *tags);

@@ -1,221 +1,134 @@
-// One bidirectional GRU layer. The inputs' products are taken for the whole clip at once; only
-// the state's product is taken step by step. That waits for its weights, so a group of clips shares
-// each step.
+#include "nn/gru.h"
+
 #include <string.h>
 
-#include "kernel/gru_cell.h"
-#include "kernel/product.h"
-#include "nn/layer.h"
-#include "nn/linear.h"
+static int padded_width(const Layer *layer) {
+    return ROUND_UP(layer->node->width, PANEL);
+}
 
-enum { DIRECTIONS = 2, GROUP = 3 };
-
-typedef struct {
-    Linear input, state;
-    Packed reduced_input; // in place of BLAS at reduced precision; else its values are NULL
-    Packed state_forward, state_backward;
-} Direction;
-
-typedef struct {
-    Each from_input;   // per clip, [frames][GATES * width]: products, or their gradients
-    float *from_state; // [frames][clips][GATES * width]: likewise
-    float *previous;   // [frames][clips][width]: the state before each frame
-    float *carried;    // [clips][width]: the state, or its gradient
-    float *pairs;
-} GruScratch;
-
-static void carve_directions(const Layer *layer, Carver *carver, Direction *directions) {
-    const int inputs = frame_size(layer->in), width = layer->node->width, gates = GATES * width;
-    const Cell input_cell = cell_for(layer, inputs), cell = cell_for(layer, width);
-    for (int d = 0; d < DIRECTIONS; d++) {
-        int slot = d * GRU_SLOTS;
-        Direction *direction = &directions[d];
-        *direction = (Direction){
-            .input = {inputs, gates, layer_tensor(layer, slot + GRU_INPUT_WEIGHT),
-                      layer_tensor(layer, slot + GRU_INPUT_BIAS)},
-            .state = {width, gates, layer_tensor(layer, slot + GRU_STATE_WEIGHT),
-                      layer_tensor(layer, slot + GRU_STATE_BIAS)},
-            .reduced_input = {NULL, inputs, gates, input_cell},
-            .state_forward = {NULL, width, gates, cell},
-            .state_backward = {NULL, gates, width, cell},
-        };
-        direction->state_forward.values = carve(carver, packed_size(width, gates, cell));
-        if (input_cell != CELL_FLOAT && inputs % PANEL == 0)
-            direction->reduced_input.values = carve(carver, packed_size(inputs, gates, input_cell));
+static void lay_out_weights(const Layer *layer, Bump *bump, GruWeights *directions) {
+    const int inputs = layer->in.channels, width = padded_width(layer), gates = GATES * width;
+    const Dtype dtype = dtype_for(layer, width);
+    for (GruWeights *d = directions; d < directions + gru_directions(layer->node); d++) {
+        d->input = linear_lay_out(inputs, gates, dtype_for(layer, inputs), 0, bump);
+        d->state = linear_lay_out(width, gates, dtype, 0, bump);
+        d->state_transposed = (Packed){.depth = gates, width, dtype};
         if (layer->mode == MODE_STUDENT)
-            direction->state_backward.values = carve(carver, packed_size(gates, width, cell));
+            d->state_transposed.values = bump_alloc(bump, packed_size(gates, width, dtype));
     }
 }
 
-static GruScratch carve_scratch(const Layer *layer, int clips, size_t frames, Carver *carver) {
-    const size_t width = layer->node->width, group = MIN(clips, GROUP);
+static GruScratch lay_out_scratch(const Layer *layer, int clips, size_t frames, Bump *bump) {
+    const size_t width = padded_width(layer), group = MIN(clips, GRU_GROUP);
+    const size_t kept_frames = layer->mode == MODE_STUDENT ? frames : 1;
     GruScratch scratch;
-    scratch.carried = carve(carver, group * width);
+    scratch.carried = bump_alloc(bump, group * width);
     scratch.from_input.stride = frames * GATES * width;
-    scratch.from_input.first = carve(carver, group * scratch.from_input.stride);
-    scratch.from_state = carve(carver, group * frames * GATES * width);
-    scratch.previous = carve(carver, group * frames * width);
-    scratch.pairs = carve(carver, frames * frame_size(layer->in) + group * GATES * width);
+    scratch.from_input.first = bump_alloc(bump, group * scratch.from_input.stride);
+    scratch.from_state = bump_alloc(bump, group * kept_frames * GATES * width);
+    scratch.previous = bump_alloc(bump, group * kept_frames * width);
+    scratch.converted = bump_alloc(bump, frames * layer->in.channels + group * GATES * width);
     return scratch;
 }
 
+// A row of the state's weights, filled up to whole panels, follows the packed weights.
 static Needs gru_needs(const Layer *layer, int clips, int frames, int shards) {
     (void)shards;
-    Carver packed = {0}, scratch = {0};
-    Direction directions[DIRECTIONS];
-    carve_directions(layer, &packed, directions);
-    carve_scratch(layer, clips, frames, &scratch);
-    size_t saved = (size_t)DIRECTIONS * frames * SAVED_GATES * layer->node->width;
+    Bump packed = {0}, scratch = {0};
+    GruWeights directions[2];
+    lay_out_weights(layer, &packed, directions);
+    bump_alloc(&packed, padded_width(layer));
+    lay_out_scratch(layer, clips, frames, &scratch);
+    size_t saved = (size_t)frames * SAVED_GATES * layer->out.channels;
     return (Needs){.packed = packed.used,
                    .scratch = scratch.used,
                    .kept = layer->mode == MODE_STUDENT ? saved : 0};
 }
 
+typedef struct {
+    const Layer *layer;
+    int weight_slot, bias_slot;
+    float *padded_row; // NULL if the rows need no filling
+} GateRows;
+
+static Column gate_column(const void *context, int output) {
+    const GateRows *rows = context;
+    const Layer *layer = rows->layer;
+    const int width = layer->node->width, unit = output % padded_width(layer);
+    if (unit >= width)
+        return (Column){0};
+    const size_t row = output / padded_width(layer) * width + unit;
+    const float *weights =
+        layer_tensor(layer, rows->weight_slot) + row * layer->tensors[rows->weight_slot]->shape[1];
+    if (rows->padded_row)
+        weights = memcpy(rows->padded_row, weights, width * sizeof(float));
+    return (Column){weights, 1, layer_tensor(layer, rows->bias_slot)[row]};
+}
+
 static void gru_pack(const Layer *layer) {
-    Direction directions[DIRECTIONS];
-    carve_directions(layer, CARVER_AT(layer->packed), directions);
-    for (const Direction *d = directions; d < directions + DIRECTIONS; d++) {
-        packed_fill(&d->state_forward, d->state.weight, 1, d->state.inputs);
-        if (d->reduced_input.values)
-            packed_fill(&d->reduced_input, d->input.weight, 1, d->input.inputs);
-        if (d->state_backward.values)
-            packed_fill(&d->state_backward, d->state.weight, d->state.inputs, 1);
+    GruWeights directions[2];
+    Bump *bump = BUMP_AT(layer->packed);
+    lay_out_weights(layer, bump, directions);
+    float *row = memset(bump->base + bump->used, 0, padded_width(layer) * sizeof(float));
+    for (int d = 0, slot = 0; d < gru_directions(layer->node); d++, slot += GRU_SLOTS) {
+        linear_pack(&directions[d].input, 1, gate_column,
+                    &(GateRows){layer, slot + GRU_INPUT_WEIGHT, slot + GRU_INPUT_BIAS, NULL});
+        linear_pack(&directions[d].state, 1, gate_column,
+                    &(GateRows){layer, slot + GRU_STATE_WEIGHT, slot + GRU_STATE_BIAS, row});
+        if (directions[d].state_transposed.values)
+            packed_fill(&directions[d].state_transposed,
+                        layer_tensor(layer, slot + GRU_STATE_WEIGHT), layer->node->width, 1);
     }
 }
 
-// One direction through a group of clips, which the functions below count from 0.
-typedef struct {
-    const Step *step;
-    Direction weights;
-    GruScratch scratch;
-    int first, clips, direction, width;
-} Run;
-
-// Takes a group from clip `first` on, but none from `end` on.
-static Run start_run(const Step *step, int first, int end, int direction, int thread) {
-    const Layer *layer = step->layer;
-    Direction directions[DIRECTIONS];
-    carve_directions(layer, CARVER_AT(layer->packed), directions);
-    Run run = {
-        step,
-        directions[direction],
-        carve_scratch(layer, step->clips, step->frames, CARVER_AT(at(step->scratch, thread))),
-        first,
-        MIN(GROUP, end - first),
-        direction,
-        layer->node->width};
+GruRun gru_start(const OpContext *op, int first, int end, int direction, int thread) {
+    const Layer *layer = op->layer;
+    GruWeights directions[2] = {0};
+    lay_out_weights(layer, BUMP_AT(layer->packed), directions);
+    GruRun run = {op,
+                  directions[direction],
+                  lay_out_scratch(layer, op->clips, op->frames, BUMP_AT(at(op->scratch, thread))),
+                  first,
+                  MIN(GRU_GROUP, end - first),
+                  direction,
+                  padded_width(layer)};
     memset(run.scratch.carried, 0, run.clips * run.width * sizeof(float));
     return run;
 }
 
-static int frame_at(const Run *run, int turn) {
-    return run->direction ? run->step->frames - 1 - turn : turn;
-}
-
-// The direction's half of a frame of the output, or of its gradient.
-static float *half_of(const Run *run, Each frames, int clip, int frame) {
-    return at(frames, run->first + clip) + (frame * DIRECTIONS + run->direction) * run->width;
-}
-
-static float *saved_gates(const Run *run, int clip, int frame) {
-    const Each kept = run->step->kept;
-    int row = run->direction * run->step->frames + frame;
-    return kept.first ? at(kept, run->first + clip) + row * SAVED_GATES * run->width : NULL;
-}
-
 static void direction_forward(void *context, int task, int thread) {
-    const Step *step = context;
-    Run run = start_run(step, task / DIRECTIONS * GROUP, step->clips, task % DIRECTIONS, thread);
-    const Direction *weights = &run.weights;
+    const OpContext *op = context;
+    const int directions = gru_directions(op->layer->node);
+    GruRun run = gru_start(op, task / directions * GRU_GROUP, op->clips, task % directions, thread);
+    const GruWeights *weights = &run.weights;
     const GruScratch *scratch = &run.scratch;
     const GruKernels *kernels = KERNELS(gru_kernels);
     const int width = run.width, gates = GATES * width;
 
     for (int clip = 0; clip < run.clips; clip++) {
-        const float *input = at(step->input, run.first + clip);
-        if (weights->reduced_input.values)
-            packed_multiply(&weights->reduced_input, input, step->frames, weights->input.bias,
-                            false, at(scratch->from_input, clip), scratch->pairs);
-        else
-            linear_forward(&weights->input, input, step->frames, at(scratch->from_input, clip));
+        Product product =
+            linear_product(&weights->input, at(op->inputs[0], run.first + clip), op->frames,
+                           at(scratch->from_input, clip), scratch->converted);
+        KERNELS(product_kernels)->multiply(&product);
     }
-    for (int turn = 0; turn < step->frames; turn++) {
-        int frame = frame_at(&run, turn);
-        packed_multiply_turn(&weights->state_forward, scratch->carried, run.clips, turn,
-                             weights->state.bias, false, scratch->from_state, scratch->pairs);
+    for (int step = 0; step < op->frames; step++) {
+        int frame = frame_at(&run, step);
+        packed_multiply_step(&weights->state.packed, scratch->carried, run.clips, step,
+                             weights->state.bias, false, scratch->from_state, scratch->converted);
         for (int clip = 0; clip < run.clips; clip++) {
             float *state = scratch->carried + clip * width;
             kernels->forward(width, at(scratch->from_input, clip) + frame * gates,
                              scratch->from_state + clip * gates, state,
                              saved_gates(&run, clip, frame));
-            memcpy(half_of(&run, step->output, clip, frame), state, width * sizeof(float));
+            memcpy(part_of(&run, op->output, clip, frame), state,
+                   op->layer->node->width * sizeof(float));
         }
     }
 }
 
-static void cell_backward(const Run *run, int clip, int turn) {
-    const GruScratch *scratch = &run->scratch;
-    const int width = run->width, frame = frame_at(run, turn), row = frame * run->clips + clip;
-    float *previous = scratch->previous + row * width;
-    if (turn > 0)
-        memcpy(previous, half_of(run, run->step->output, clip, frame_at(run, turn - 1)),
-               width * sizeof(float));
-    else
-        memset(previous, 0, width * sizeof(float));
-    KERNELS(gru_kernels)
-        ->backward(width, saved_gates(run, clip, frame), previous,
-                   half_of(run, run->step->output_gradient, clip, frame),
-                   scratch->carried + clip * width,
-                   at(scratch->from_input, clip) + frame * GATES * width,
-                   scratch->from_state + row * GATES * width);
+static void gru_forward(OpContext *op) {
+    pool_run(op->pool, CEIL_DIV(op->clips, GRU_GROUP) * gru_directions(op->layer->node),
+             direction_forward, op);
 }
 
-static void direction_backward(const Run *run, int shard) {
-    const Step *step = run->step;
-    const Direction *weights = &run->weights;
-    const GruScratch *scratch = &run->scratch;
-    const int slot = run->direction * GRU_SLOTS;
-
-    for (int turn = step->frames - 1; turn >= 0; turn--) {
-        for (int clip = 0; clip < run->clips; clip++)
-            cell_backward(run, clip, turn);
-        packed_multiply_turn(&weights->state_backward,
-                             scratch->from_state +
-                                 frame_at(run, turn) * run->clips * GATES * run->width,
-                             run->clips, turn, NULL, true, scratch->carried, scratch->pairs);
-    }
-    linear_add_gradients(&weights->state, scratch->previous, step->frames * run->clips,
-                         scratch->from_state, tensor_gradient(step, shard, slot + GRU_STATE_WEIGHT),
-                         tensor_gradient(step, shard, slot + GRU_STATE_BIAS));
-    for (int clip = 0; clip < run->clips; clip++) {
-        const float *gradient = at(scratch->from_input, clip);
-        linear_add_gradients(&weights->input, at(step->input, run->first + clip), step->frames,
-                             gradient, tensor_gradient(step, shard, slot + GRU_INPUT_WEIGHT),
-                             tensor_gradient(step, shard, slot + GRU_INPUT_BIAS));
-        if (step->input_gradient.first)
-            linear_backward(&weights->input, gradient, step->frames,
-                            step->add_to_input || run->direction > 0,
-                            at(step->input_gradient, run->first + clip));
-    }
-}
-
-static void shard_backward(void *context, int shard, int thread) {
-    const Step *step = context;
-    const int end = shard_start(step, shard + 1);
-    for (int direction = 0; direction < DIRECTIONS; direction++) {
-        for (int first = shard_start(step, shard); first < end; first += GROUP) {
-            Run run = start_run(step, first, end, direction, thread);
-            direction_backward(&run, shard);
-        }
-    }
-}
-
-static void gru_forward(Step *step) {
-    pool_run(step->pool, CEIL_DIV(step->clips, GROUP) * DIRECTIONS, direction_forward, step);
-}
-
-static void gru_backward(Step *step) {
-    pool_run(step->pool, step->shards, shard_backward, step);
-}
-
-const LayerOps gru_ops = {gru_needs, gru_pack, gru_forward, gru_backward};
+const LayerOps gru_ops = {gru_needs, gru_pack, gru_forward};

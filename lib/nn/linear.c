@@ -2,29 +2,44 @@
 
 #include <string.h>
 
-#include "kernel/blas.h"
-#include "kernel/channels.h"
-
-void linear_forward(const Linear *linear, const float *in, int frames, float *out) {
-    for (int frame = 0; frame < frames; frame++)
-        memcpy(out + frame * linear->outputs, linear->bias, linear->outputs * sizeof(float));
-    blas_multiply(frames, linear->outputs, linear->inputs, (Matrix){in, linear->inputs, false},
-                  (Matrix){linear->weight, linear->inputs, true}, true, out, linear->outputs);
+Linear linear_lay_out(int inputs, int outputs, Dtype dtype, float bound, Bump *bump) {
+    const int depth = ROUND_UP(inputs, PANEL), columns = ROUND_UP(outputs, PANEL);
+    Linear linear = {inputs, outputs,
+                     .packed = {NULL, depth, columns, depth == inputs ? dtype : DTYPE_FP32, bound}};
+    linear.packed.values = bump_alloc(bump, packed_size(depth, columns, linear.packed.dtype));
+    linear.bias = bump_alloc(bump, columns);
+    linear.panel = bump_alloc(bump, linear.packed.dtype == DTYPE_FP32 ? 0 : (size_t)depth * PANEL);
+    return linear;
 }
 
-void linear_add_gradients(const Linear *linear, const float *in, int frames,
-                          const float *out_gradient, float *weight_gradient, float *bias_gradient) {
-    blas_multiply(linear->outputs, linear->inputs, frames,
-                  (Matrix){out_gradient, linear->outputs, true},
-                  (Matrix){in, linear->inputs, false}, true, weight_gradient, linear->inputs);
-    for (int frame = 0; frame < frames; frame++)
-        KERNELS(channel_kernels)
-            ->add(out_gradient + frame * linear->outputs, linear->outputs, bias_gradient);
+void linear_pack(const Linear *linear, int taps, ColumnSource *source, const void *context) {
+    const int depth = linear->packed.depth, channels = linear->inputs / taps;
+    Packed panel = linear->packed;
+    panel.columns = PANEL;
+    for (int first = 0; first < linear->packed.columns; first += PANEL) {
+        panel.values = linear->packed.values + packed_size(depth, first, panel.dtype);
+        float *floats = panel.dtype == DTYPE_FP32 ? panel.values : linear->panel; // [depth][PANEL]
+        memset(floats, 0, (size_t)depth * PANEL * sizeof(float));
+        for (int j = 0; j < PANEL; j++) {
+            Column column = first + j < linear->outputs ? source(context, first + j) : (Column){0};
+            linear->bias[first + j] = column.bias;
+            for (int tap = 0; column.weights && tap < taps; tap++)
+                for (int c = 0; c < channels; c++)
+                    floats[(tap * channels + c) * PANEL + j] =
+                        column.weights[c * taps + tap] * column.scale;
+        }
+        if (panel.dtype != DTYPE_FP32)
+            packed_fill(&panel, floats, PANEL, 1);
+    }
 }
 
-void linear_backward(const Linear *linear, const float *out_gradient, int frames, bool add,
-                     float *in_gradient) {
-    blas_multiply(
-        frames, linear->inputs, linear->outputs, (Matrix){out_gradient, linear->outputs, false},
-        (Matrix){linear->weight, linear->inputs, false}, add, in_gradient, linear->inputs);
+Product linear_product(const Linear *linear, const float *in, int rows, float *out,
+                       float *scratch) {
+    Product product = converted_product(&linear->packed, in, rows, out, scratch);
+    if (product.dtype == DTYPE_FP32)
+        product.a_row = product.depth = linear->inputs;
+    product.bias = linear->bias;
+    product.c_row = linear->outputs;
+    product.spare = product.columns - linear->outputs;
+    return product;
 }

@@ -1,17 +1,26 @@
-// out = in * weight' + bias over a clip's frames, through BLAS. Internal to lib/nn.
+// A weight matrix and its bias, laid out for the GEMM kernel. They may have any size. Internal to
+// lib/nn.
 #pragma once
 
-#include <stdbool.h>
+#include "nn/layer.h"
 
 typedef struct {
     int inputs, outputs;
-    const float *weight, *bias; // [outputs][inputs], [outputs]
+    Packed packed;       // both sides are rounded up to whole panels
+    float *bias, *panel; // the second is scratch for linear_pack
 } Linear;
 
-void linear_forward(const Linear *linear, const float *in, int frames, float *out);
-// Adds to the weight's and the bias's gradients.
-void linear_add_gradients(const Linear *linear, const float *in, int frames,
-                          const float *out_gradient, float *weight_gradient, float *bias_gradient);
-// Sets the input's gradient, or adds to it.
-void linear_backward(const Linear *linear, const float *out_gradient, int frames, bool add,
-                     float *in_gradient);
+// The dtype is fp32 unless `inputs` is a multiple of PANEL. `bound` is as in Packed.
+Linear linear_lay_out(int inputs, int outputs, Dtype dtype, float bound, Bump *bump);
+
+// Output j's weights are [inputs / taps][taps] and become [taps][inputs / taps]. NULL is all zeros.
+typedef struct {
+    const float *weights;
+    float scale, bias;
+} Column;
+typedef Column ColumnSource(const void *context, int output);
+void linear_pack(const Linear *linear, int taps, ColumnSource *source, const void *context);
+
+// The product from in [rows][inputs] to out [rows][outputs], for the caller to adjust and run.
+// `scratch` holds as many floats as `in`.
+Product linear_product(const Linear *linear, const float *in, int rows, float *out, float *scratch);

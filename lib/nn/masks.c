@@ -3,25 +3,24 @@
 #include "kernel/activation.h"
 #include "nn/layer.h"
 
-static void apply(const Step *step, Each from, Each to, bool add, float sign) {
-    const Layer *layer = step->layer;
+static void apply(const OpContext *op, Strided from, Strided to, bool add, float sign) {
+    const Layer *layer = op->layer;
     bool dropping = layer->node->op == OP_DROPOUT && layer->mode != MODE_INFER;
-    for (int clip = 0; to.first && clip < step->clips; clip++) {
-        Dropout mask = dropout_mask(dropping ? layer->node->dropout : 0, mask_key(step, clip));
+    for (int clip = 0; to.first && clip < op->clips; clip++) {
+        Dropout mask = dropout_mask(dropping ? layer->node->share : 0, mask_key(op, clip));
         mask.scale *= sign;
         KERNELS(activation_kernels)
-            ->drop(mask, at(from, clip), (size_t)step->frames * frame_size(layer->in), add,
-                   at(to, clip));
+            ->drop(mask, at(from, clip), shape_size(output_shape(op)), add, at(to, clip));
     }
 }
 
-static void mask_forward(Step *step) {
-    apply(step, step->input, step->output, false, 1);
+static void mask_forward(OpContext *op) {
+    apply(op, op->inputs[0], op->output, false, 1);
 }
 
-static void mask_backward(Step *step) {
-    apply(step, step->output_gradient, step->input_gradient, step->add_to_input,
-          step->layer->node->op == OP_REVERSE_GRADIENT ? -1 : 1);
+void mask_backward(OpContext *op) {
+    apply(op, op->output_gradient, op->input_gradients[0], op->add_to_inputs[0],
+          op->layer->node->op == OP_REVERSE_GRADIENT ? -1 : 1);
 }
 
-const LayerOps mask_ops = {.forward = mask_forward, .backward = mask_backward};
+const LayerOps mask_ops = {.forward = mask_forward};

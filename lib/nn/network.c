@@ -2,102 +2,110 @@
 
 #include <math.h>
 
-#include "kernel/product.h"
-#include "nn/layers.h"
-
-static const LayerOps *const OPS[] = {
-    [OP_CONV] = &conv_ops,
-    [OP_GRU] = &gru_ops,
-    [OP_DENSE] = &dense_ops,
-    [OP_DROPOUT] = &mask_ops,
-    [OP_REVERSE_GRADIENT] = &mask_ops,
-};
+#include "nn/layer.h"
 
 // The fan-in that bounds a tensor's random values, or 0 for the norm's, which are constants.
-static int fan_in(const Model *model, int index, int slot) {
-    const Node *node = &model->nodes[index];
-    const NodeLayout *in = &model->layouts[node->input];
-    if (node->op == OP_DENSE)
-        return frame_size(in);
+static int fan_in(const Layer *layer, int slot) {
+    const Node *node = layer->node;
     if (node->op == OP_GRU || slot >= CONV_GATE_WEIGHT)
         return node->width;
-    return slot <= CONV_BIAS ? 9 * in->channels : 0;
+    return slot <= CONV_BIAS ? (int)(node->tensors[SLOT_WEIGHT].size / node->width) : 0;
 }
 
-void network_initialise(Model *model, Random random) {
-    for (int index = 1; index < model->node_count; index++) {
-        for (int slot = 0; slot < MAX_SLOTS; slot++) {
-            const Tensor *tensor = &model->layouts[index].tensors[slot];
-            if (!tensor->name)
-                continue;
-            Random draws = random_fork(random, (uint64_t)index * MAX_SLOTS + slot);
-            int inputs = fan_in(model, index, slot);
-            float *values = model_tensor(model, index, slot);
-            for (size_t i = 0; i < tensor->size; i++)
-                values[i] = inputs ? (float)(random_uniform(&draws, -1, 1) / sqrt(inputs))
-                                   : (float)(slot == CONV_NORM_WEIGHT || slot == CONV_VARIANCE);
-        }
+static void initialise_layer(Model *model, const Layer *layer, int index, Random random) {
+    for (int slot = 0; layer->mode != MODE_INFER && slot < MAX_SLOTS; slot++) {
+        const Tensor *tensor = layer->tensors[slot];
+        if (!tensor)
+            continue;
+        Random draws = random_fork(random, (uint64_t)index * MAX_SLOTS + slot);
+        int inputs = fan_in(layer, slot);
+        float *values = model->values + tensor->offset;
+        for (size_t i = 0; i < tensor->size; i++)
+            values[i] = inputs ? (float)(random_uniform(&draws, -1, 1) / sqrt(inputs))
+                               : (float)(slot == CONV_NORM_WEIGHT || slot == CONV_VARIANCE);
     }
 }
 
-static void carve_packed(Network *network, Carver *carver) {
-    for (int index = 0; index < network->model->node_count; index++) {
-        Layer *layer = &network->layers[index];
+bool network_initialise(Model *model, Random random, Error *err) {
+    Network network = {.model = model, .mode = MODE_STUDENT};
+    bool ok = fuse_layers(&network, ~0u, err);
+    for (int index = 0; ok && index < network.layer_count; index++)
+        initialise_layer(model, &network.layers[index], index, random);
+    free(network.layers);
+    return ok;
+}
+
+static void lay_out_packed(Network *network, Bump *bump) {
+    for (Layer *layer = network->layers; layer < network->layers + network->layer_count; layer++)
         if (layer->ops && layer->ops->needs)
-            layer->packed = carve(carver, layer->ops->needs(layer, 1, 1, 1).packed);
-    }
+            layer->packed = bump_alloc(bump, layer->ops->needs(layer, 1, 1, 1).packed);
 }
 
-// Training has no use for words: it packs its weights anew at every step.
-static Cell fast_cell(Mode mode) {
-    if (cell_supported(CELL_PAIR))
-        return CELL_PAIR;
-    return mode == MODE_INFER && cell_supported(CELL_WORDS) ? CELL_WORDS : CELL_FLOAT;
+// Training has no use for int16: it packs its weights anew at every step.
+static Dtype fast_dtype(Mode mode) {
+    if (dtype_supported(DTYPE_BF16))
+        return DTYPE_BF16;
+    return mode == MODE_INFER && dtype_supported(DTYPE_INT16) ? DTYPE_INT16 : DTYPE_FP32;
 }
 
-Network *network_create(const Model *model, Mode mode, int precision, Pool *pool, Error *err) {
-    Network *network = allocate(1, sizeof *network, err);
-    if (!network)
-        return NULL;
-    network->model = model;
-    network->mode = mode;
-    for (int index = 0; index < model->node_count; index++) {
-        const Node *node = &model->nodes[index];
-        network->layers[index] = (Layer){
-            .ops = node->training_only && mode != MODE_STUDENT ? NULL : OPS[node->op],
-            .model = model,
-            .index = index,
-            .node = node,
-            .in = &model->layouts[index ? node->input : 0],
-            .out = &model->layouts[index],
-            .mode = mode,
-            .cell = precision == PRECISION_FAST ? fast_cell(mode) : CELL_FLOAT,
-        };
-    }
-    Carver sizes = {0};
-    carve_packed(network, &sizes);
-    if (!(network->packed = allocate_floats(sizes.used, err))) {
-        network_free(network);
-        return NULL;
-    }
-    carve_packed(network, CARVER_AT(network->packed));
-    network_repack(network, pool);
-    return network;
-}
+typedef struct {
+    const Network *network;
+    bool all; // else only the layers that learn
+} Packing;
 
 static void pack_layer(void *context, int index, int thread) {
     (void)thread;
-    const Layer *layer = &((const Network *)context)->layers[index];
-    if (layer->ops && layer->ops->pack)
+    const Packing *packing = context;
+    const Network *network = packing->network;
+    const Layer *layer = &network->layers[network->layer_count - 1 - index]; // the largest first
+    if (layer->ops && layer->ops->pack && (packing->all || layer->mode == network->mode))
         layer->ops->pack(layer);
 }
 
+static bool build(Network *network, unsigned outputs, int precision, Pool *pool, Error *err) {
+    if (!fuse_layers(network, outputs, err))
+        return false;
+    for (Layer *layer = network->layers; layer < network->layers + network->layer_count; layer++)
+        layer->dtype = precision == PRECISION_FAST ? fast_dtype(layer->mode) : DTYPE_FP32;
+    Bump sizes = {0};
+    lay_out_packed(network, &sizes);
+    if (!(network->packed = allocate_floats(sizes.used, err)))
+        return false;
+    lay_out_packed(network, BUMP_AT(network->packed));
+    pool_run(pool, network->layer_count, pack_layer, &(Packing){network, true});
+    return true;
+}
+
+Network *network_create_for(const Model *model, unsigned outputs, Mode mode, int precision,
+                            Pool *pool, Error *err) {
+    Network *network = allocate(1, sizeof *network, err);
+    if (!network)
+        return NULL;
+    *network = (Network){.model = model, .mode = mode};
+    if (build(network, outputs, precision, pool, err))
+        return network;
+    network_free(network);
+    return NULL;
+}
+
+Network *network_create(const Model *model, Mode mode, int precision, Pool *pool, Error *err) {
+    unsigned outputs = 0;
+    for (int output = 0; output < OUTPUT_COUNT; output++) {
+        const int node = model->outputs[output];
+        if (node >= 0 && (mode == MODE_STUDENT || !model->nodes[node].training_only))
+            outputs |= 1u << output;
+    }
+    return network_create_for(model, outputs, mode, precision, pool, err);
+}
+
 void network_repack(Network *network, Pool *pool) {
-    pool_run(pool, network->model->node_count, pack_layer, network);
+    pool_run(pool, network->layer_count, pack_layer, &(Packing){network, false});
 }
 
 void network_free(Network *network) {
-    if (network)
-        free(network->packed);
+    if (!network)
+        return;
+    free(network->packed);
+    free(network->layers);
     free(network);
 }

@@ -5,16 +5,14 @@
 
 #include "kernel/channels.h"
 
-static const double EPSILON = 1e-3; // the baseline's
-
-Norm norm_carve(Carver *carver, int channels) {
+Norm norm_lay_out(Bump *bump, int channels) {
     Norm norm;
-    norm.mean = carve(carver, channels);
-    norm.inverse_deviation = carve(carver, channels);
-    norm.scale = carve(carver, channels);
-    norm.shift = carve(carver, channels);
-    norm.y_slope = carve(carver, channels);
-    norm.y_offset = carve(carver, channels);
+    norm.mean = bump_alloc(bump, channels);
+    norm.inverse_deviation = bump_alloc(bump, channels);
+    norm.scale = bump_alloc(bump, channels);
+    norm.shift = bump_alloc(bump, channels);
+    norm.y_slope = bump_alloc(bump, channels);
+    norm.y_offset = bump_alloc(bump, channels);
     return norm;
 }
 
@@ -22,7 +20,8 @@ static void set_channels(const Norm *norm, const Layer *layer, int first, int en
                          double variance) {
     const float *weight = layer_tensor(layer, CONV_NORM_WEIGHT);
     const float *bias = layer_tensor(layer, CONV_NORM_BIAS);
-    float inverse_deviation = (float)(1 / sqrt((variance < 0 ? 0 : variance) + EPSILON));
+    float inverse_deviation =
+        (float)(1 / sqrt((variance < 0 ? 0 : variance) + layer->stage.norm->epsilon));
     for (int c = first; c < end; c++) {
         norm->mean[c] = (float)mean;
         norm->inverse_deviation[c] = inverse_deviation;
@@ -36,7 +35,7 @@ void norm_set(const Norm *norm, const Layer *layer, int channel, double mean, do
 }
 
 void norm_set_row(const Norm *norm, const Layer *layer, const float *y, float *moments) {
-    int bands = layer->in->bands, channels = layer->out->channels;
+    int bands = layer->in.bands, channels = layer->out.channels;
     memset(moments, 0, 2 * channels * sizeof(float));
     KERNELS(channel_kernels)->add_moments(y, y, bands, channels, moments, moments + channels);
     double sum = 0, squares = 0, count = bands * channels;
@@ -63,8 +62,8 @@ void norm_moments(const Norm *norm, const float *y, const float *z_gradient, int
 
 void norm_set_backward(const Norm *norm, const Layer *layer, const float *moments, double pixels) {
     const float *weight = layer_tensor(layer, CONV_NORM_WEIGHT);
-    int channels = layer->out->channels;
-    int together = layer->node->norm == NORM_LAYER ? channels : 1;
+    int channels = layer->out.channels;
+    int together = layer->block.norm == NORM_LAYER ? channels : 1;
     for (int first = 0; first < channels; first += together) {
         // The means of the normalised values' gradient, alone and times those values.
         double level = 0, tilt = 0;

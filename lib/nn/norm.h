@@ -11,7 +11,7 @@ typedef struct {
     float *y_slope, *y_offset;
 } Norm;
 
-Norm norm_carve(Carver *carver, int channels);
+Norm norm_lay_out(Bump *bump, int channels);
 
 // Sets one channel's forward factors.
 void norm_set(const Norm *norm, const Layer *layer, int channel, double mean, double variance);

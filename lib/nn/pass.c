@@ -1,151 +1,152 @@
-// Plans a batch's memory and walks the nodes. Node n runs forward at time n, and backward at
-// time 2 * node_count - n.
+// Plans a batch's memory and walks the layers forward. Layer n runs forward at time n, and backward
+// at time 2 * layer_count - n.
+#include "nn/pass.h"
+
 #include <string.h>
 
-#include "kernel/channels.h"
-#include "nn/arena.h"
-#include "nn/conv.h"
-#include "nn/layers.h"
+#include "kernel/depthwise.h"
 
-enum { MAX_SHARDS = 16, GRADIENT_BLOCK = 8192 };
+enum { MAX_SHARDS = 16, ALLOCATIONS = 4 };
 
-typedef struct {
-    Buffer output, kept, work, gradient;
-    bool seeded; // the gradient starts as zeros, to which the loss may add
-} NodeMemory;
-
-struct Pass {
-    const Network *network;
-    Pool *pool;
-    int clips, max_frames, shards, node_count;
-    NodeMemory memory[MAX_NODES];
-    Step steps[MAX_NODES];
-    Each lasting, passing; // per clip: the input and outputs; all else
-    Each gradients;
-    float *block;
-};
-
-static bool runs(const Pass *pass, int index) {
-    return index == 0 || pass->network->layers[index].ops;
-}
-
-static size_t output_size(const Pass *pass, int index, int frames) {
-    const NodeLayout *layout = &pass->network->model->layouts[index];
-    return (size_t)(frames / layout->stride) * frame_size(layout);
+static bool has_gradient(const Pass *pass, int index) {
+    return pass->network->layers[index].mode == MODE_STUDENT;
 }
 
 // Notes that `reader` reads `source`, and returns whether its gradient has an earlier writer.
 // Readers come last first, as in the backward pass.
 static bool plan_read(Pass *pass, int source, int reader) {
-    NodeMemory *memory = &pass->memory[source];
-    memory->output.death = MAX(memory->output.death, reader);
-    bool written = memory->gradient.birth > 0;
+    Buffer *output = &pass->memory[source].output.buffer;
+    Buffer *gradient = &pass->memory[source].gradient.buffer;
+    const int backward = 2 * pass->layer_count - reader;
+    output->death = MAX(output->death, has_gradient(pass, reader) ? backward : reader);
+    bool written = gradient->birth > 0;
     if (!written)
-        memory->gradient.birth = 2 * pass->node_count - reader;
+        gradient->birth = backward;
     return written;
 }
 
 static void plan_lifetimes(Pass *pass) {
-    const Model *model = pass->network->model;
-    const int count = pass->node_count;
+    const Network *network = pass->network;
+    const int count = pass->layer_count;
     for (int index = 0; index < count; index++) {
-        int last = pass->network->mode == MODE_STUDENT ? 2 * count - index : index;
-        pass->memory[index] = (NodeMemory){.output = {.birth = index, .death = last},
-                                           .kept = {.birth = index, .death = last},
-                                           .work = {.birth = last, .death = last},
-                                           .gradient = {.death = last}};
+        int last = has_gradient(pass, index) ? 2 * count - index : index;
+        pass->memory[index] = (LayerMemory){.output.buffer = {.birth = index, .death = last},
+                                            .kept.buffer = {.birth = index, .death = last},
+                                            .work.buffer = {.birth = last, .death = last},
+                                            .gradient.buffer = {.death = last}};
     }
-    pass->memory[0].output.death = 2 * count; // the caller may run the same input again
+    pass->memory[0].output.buffer.death = 2 * count; // the caller may run the same input again
     for (int output = 0; output < OUTPUT_COUNT; output++) {
-        if (model->outputs[output] >= 0) {
-            pass->memory[model->outputs[output]].output.death = 2 * count;
-            pass->memory[model->outputs[output]].gradient.birth = count;
+        if (network->outputs[output] >= 0) {
+            LayerMemory *memory = &pass->memory[network->outputs[output]];
+            memory->output.buffer.death = 2 * count;
+            memory->gradient.buffer.birth = count;
+            memory->seeded = has_gradient(pass, network->outputs[output]);
         }
     }
     for (int index = count - 1; index > 0; index--) {
-        const Node *node = &model->nodes[index];
-        Buffer *gradient = &pass->memory[index].gradient;
-        if (!runs(pass, index))
-            continue;
-        gradient->birth = MAX(gradient->birth, count); // a node that nothing reads gets zeros
-        pass->memory[index].seeded = gradient->birth == count;
-        if (node->op == OP_CONV && node->shortcut >= 0)
-            pass->steps[index].add_to_shortcut = plan_read(pass, node->shortcut, index);
-        pass->steps[index].add_to_input = plan_read(pass, node->input, index);
+        const Layer *layer = &network->layers[index];
+        for (int i = layer->input_count - 1; i >= 0; i--)
+            pass->contexts[index].add_to_inputs[i % 2] = plan_read(pass, layer->inputs[i], index);
     }
 }
 
-static bool lasts(const Pass *pass, const Buffer *buffer) {
-    return buffer->death == 2 * pass->node_count;
+// While a layer's values outweigh its weights, the cache is best used by taking each clip as far as
+// it goes. From the first layer that is mostly weights, the clips go together and share them.
+static void plan_batching(Pass *pass) {
+    const Network *network = pass->network;
+    int index = 1;
+    for (; network->mode == MODE_INFER && pass->clips > 1 && index < pass->layer_count; index++) {
+        const Layer *layer = &network->layers[index];
+        const Node *node = layer->stage.node ? layer->stage.node : layer->node;
+        if (node->tensors[SLOT_WEIGHT].size > 4 * shape_size(&node->shape) && node->width > 128)
+            break;
+    }
+    pass->first_batched = index;
+    for (index = 1; index < pass->first_batched; index++) {
+        Allocation *output = &pass->memory[index].output;
+        output->one_clip = output->buffer.death < pass->first_batched;
+        if (!output->one_clip)
+            output->buffer.birth = 0;
+    }
 }
 
-static Each in_arena(const Pass *pass, const Buffer *buffer) {
-    Each arena = lasts(pass, buffer) ? pass->lasting : pass->passing;
-    return (Each){buffer->size ? arena.first + buffer->offset : NULL, arena.stride};
+static bool lasts(const Pass *pass, const Allocation *allocation) {
+    return allocation->buffer.death == 2 * pass->layer_count;
 }
 
-static Each carve_each(Carver *carver, int count, size_t size) {
-    size = ROUND_UP(size, 16);
-    return (Each){carve(carver, count * size), size};
+static Needs needs_of(const Pass *pass, int index) {
+    const Layer *layer = &pass->network->layers[index];
+    if (!layer->ops || !layer->ops->needs)
+        return (Needs){0};
+    const int frames = layer->model->nodes[layer->input_nodes[0]].shape.dims[0];
+    return layer->ops->needs(layer, pass->clips, frames, pass->shards);
 }
 
-// Sizes everything while the carver has no base, and places it when it has.
-static void carve_pass(Pass *pass, const Pass *host, Carver *carver) {
-    const int max_frames = pass->max_frames;
-    const bool student = pass->network->mode == MODE_STUDENT;
-    Buffer *lasting[MAX_NODES], *passing[4 * MAX_NODES];
-    int lasting_count = 0, passing_count = 0;
-    size_t scratch_size = 0;
-    for (int index = 0; index < pass->node_count; index++) {
+// Sizes and places the allocations of the lasting arena, or of the passing one.
+static size_t place_allocations(Pass *pass, bool lasting, Buffer **buffers) {
+    int count = 0;
+    for (int index = 0; index < pass->layer_count; index++) {
         const Layer *layer = &pass->network->layers[index];
-        NodeMemory *memory = &pass->memory[index];
-        Needs needs = {0};
-        if (layer->ops && layer->ops->needs)
-            needs =
-                layer->ops->needs(layer, pass->clips, max_frames / layer->in->stride, pass->shards);
-        memory->output.size = runs(pass, index) ? output_size(pass, index, max_frames) : 0;
-        memory->gradient.size = student && index > 0 ? memory->output.size : 0;
-        memory->kept.size = needs.kept;
-        memory->work.size = student ? needs.work : 0;
-        if (lasts(pass, &memory->output))
-            lasting[lasting_count++] = &memory->output;
-        else
-            passing[passing_count++] = &memory->output;
-        passing[passing_count++] = &memory->gradient;
-        passing[passing_count++] = &memory->kept;
-        passing[passing_count++] = &memory->work;
-        scratch_size = MAX(scratch_size, needs.scratch);
-        pass->steps[index].shared = carve(carver, needs.shared);
+        const Needs needs = needs_of(pass, index);
+        const size_t output = shape_size(&layer->model->nodes[layer->result].shape);
+        const bool learns = has_gradient(pass, index);
+        LayerMemory *memory = &pass->memory[index];
+        Allocation *all[] = {&memory->output, &memory->gradient, &memory->kept, &memory->work};
+        const size_t sizes[] = {output, learns ? output : 0, needs.kept, learns ? needs.work : 0};
+        for (int i = 0; i < ALLOCATIONS; i++) {
+            all[i]->size = sizes[i];
+            all[i]->buffer.size = all[i]->size * (all[i]->one_clip ? 1 : pass->clips);
+            if (sizes[i] && lasts(pass, all[i]) == lasting)
+                buffers[count++] = &all[i]->buffer;
+        }
     }
-    Each scratch = carve_each(carver, pool_threads(pass->pool), scratch_size);
-    for (int index = 0; index < pass->node_count; index++)
-        pass->steps[index].scratch = scratch;
-    pass->lasting = carve_each(carver, pass->clips, arena_place(lasting, lasting_count));
-    size_t size = arena_place(passing, passing_count);
-    pass->passing = host && size <= host->passing.stride ? host->passing
-                                                         : carve_each(carver, pass->clips, size);
-    pass->gradients = carve_each(carver, pass->shards, pass->network->model->trained_count);
+    return arena_place(buffers, count);
 }
 
-static void connect_step(Pass *pass, int index) {
-    const Node *node = &pass->network->model->nodes[index];
-    Step *step = &pass->steps[index];
-    step->layer = &pass->network->layers[index];
-    step->pool = pass->pool;
-    step->clips = pass->clips;
-    step->shards = pass->shards;
-    step->gradients = pass->gradients;
-    step->output = in_arena(pass, &pass->memory[index].output);
-    step->output_gradient = in_arena(pass, &pass->memory[index].gradient);
-    step->kept = in_arena(pass, &pass->memory[index].kept);
-    step->work = in_arena(pass, &pass->memory[index].work);
-    if (index > 0) {
-        step->input = pass->steps[node->input].output;
-        step->input_gradient = pass->steps[node->input].output_gradient;
+static Strided in_arena(const Pass *pass, const Allocation *allocation) {
+    float *arena = lasts(pass, allocation) ? pass->lasting : pass->passing;
+    return (Strided){allocation->size ? arena + allocation->buffer.offset : NULL,
+                     allocation->one_clip ? 0 : allocation->size};
+}
+
+static Strided alloc_strided(Bump *bump, int count, size_t size) {
+    size = ROUND_UP(size, 16);
+    return (Strided){bump_alloc(bump, count * size), size};
+}
+
+// Sizes everything while the allocator has no base, and places it when it has.
+static void lay_out_pass(Pass *pass, const Pass *host, size_t lasting_size, Bump *bump) {
+    size_t scratch_size = 0;
+    for (int index = 0; index < pass->layer_count; index++) {
+        const Needs needs = needs_of(pass, index);
+        scratch_size = MAX(scratch_size, needs.scratch);
+        pass->contexts[index].shared = bump_alloc(bump, needs.shared);
     }
-    if (node->op == OP_CONV && node->shortcut >= 0) {
-        step->shortcut = pass->steps[node->shortcut].output;
-        step->shortcut_gradient = pass->steps[node->shortcut].output_gradient;
+    const Strided scratch = alloc_strided(bump, pool_threads(pass->pool), scratch_size);
+    for (int index = 0; index < pass->layer_count; index++)
+        pass->contexts[index].scratch = scratch;
+    pass->lasting = bump_alloc(bump, lasting_size + DEPTHWISE_OVERRUN);
+    pass->passing = host && pass->passing_size <= host->passing_size
+                        ? host->passing
+                        : bump_alloc(bump, pass->passing_size + DEPTHWISE_OVERRUN);
+    pass->gradients = alloc_strided(bump, pass->shards, pass->network->model->trained_count);
+}
+
+static void connect_context(Pass *pass, int index) {
+    OpContext *op = &pass->contexts[index];
+    op->layer = &pass->network->layers[index];
+    op->pool = pass->pool;
+    op->shapes = pass->shapes;
+    op->shards = pass->shards;
+    op->gradients = pass->gradients;
+    op->output = in_arena(pass, &pass->memory[index].output);
+    op->output_gradient = in_arena(pass, &pass->memory[index].gradient);
+    op->kept = in_arena(pass, &pass->memory[index].kept);
+    op->work = in_arena(pass, &pass->memory[index].work);
+    for (int i = 0; i < op->layer->input_count; i++) {
+        op->inputs[i] = pass->contexts[op->layer->inputs[i]].output;
+        op->input_gradients[i % 2] = pass->contexts[op->layer->inputs[i]].output_gradient;
     }
 }
 
@@ -155,103 +156,127 @@ static int shard_count(int clips) {
     return MIN(clips, MIN(MAX_SHARDS, 2 * CEIL_DIV(clips, 4)));
 }
 
-static Pass *create(const Network *network, int clips, int max_frames, Pool *pool, const Pass *host,
-                    Error *err) {
+static bool build(Pass *pass, const Pass *host, Error *err) {
+    const int count = pass->layer_count;
+    if (!(pass->memory = allocate(count, sizeof(LayerMemory), err)) ||
+        !(pass->contexts = allocate(count, sizeof(OpContext), err)) ||
+        !(pass->shapes = allocate(pass->network->model->node_count, sizeof(Shape), err)))
+        return false;
+    plan_lifetimes(pass);
+    plan_batching(pass);
+    Buffer **buffers = allocate(ALLOCATIONS * count, sizeof(Buffer *), err);
+    if (!buffers)
+        return false;
+    const size_t lasting_size = place_allocations(pass, true, buffers);
+    pass->passing_size = place_allocations(pass, false, buffers);
+    free(buffers);
+
+    Bump sizes = {0};
+    lay_out_pass(pass, host, lasting_size, &sizes);
+    if (!(pass->block = allocate_floats(sizes.used, err)))
+        return false;
+    lay_out_pass(pass, host, lasting_size, BUMP_AT(pass->block));
+    for (int index = 0; index < count; index++)
+        connect_context(pass, index);
+    memset(pass->gradients.first, 0, pass->shards * pass->gradients.stride * sizeof(float));
+    return true;
+}
+
+static Pass *create(const Network *network, int clips, Pool *pool, const Pass *host, Error *err) {
     Pass *pass = allocate(1, sizeof *pass, err);
     if (!pass)
         return NULL;
-    pass->network = network;
-    pass->pool = pool;
-    pass->clips = clips;
-    pass->max_frames = max_frames;
+    *pass = (Pass){network, pool, clips, .layer_count = network->layer_count};
     pass->shards = network->mode == MODE_STUDENT ? shard_count(clips) : 0;
-    pass->node_count = network->model->node_count;
-    plan_lifetimes(pass);
-    Carver sizes = {0};
-    carve_pass(pass, host, &sizes);
-    if (!(pass->block = allocate_floats(sizes.used, err))) {
-        pass_free(pass);
-        return NULL;
-    }
-    carve_pass(pass, host, CARVER_AT(pass->block));
-    for (int index = 0; index < pass->node_count; index++)
-        connect_step(pass, index);
-    memset(pass->gradients.first, 0, pass->shards * pass->gradients.stride * sizeof(float));
-    return pass;
+    if (build(pass, host, err))
+        return pass;
+    pass_free(pass);
+    return NULL;
 }
 
-Pass *pass_create(const Network *network, int clips, int max_frames, Pool *pool, Error *err) {
-    return create(network, clips, max_frames, pool, NULL, err);
+Pass *pass_create(const Network *network, int clips, Pool *pool, Error *err) {
+    return create(network, clips, pool, NULL, err);
 }
 
 Pass *pass_create_guest(const Network *network, const Pass *host, Error *err) {
-    return create(network, host->clips, host->max_frames, host->pool, host, err);
+    return create(network, host->clips, host->pool, host, err);
 }
 
 void pass_free(Pass *pass) {
-    if (pass)
-        free(pass->block);
+    if (!pass)
+        return;
+    free(pass->block);
+    free(pass->shapes);
+    free(pass->contexts);
+    free(pass->memory);
     free(pass);
 }
 
 float *pass_input(const Pass *pass, int clip) {
-    return at(pass->steps[0].output, clip);
+    return at(pass->contexts[0].output, clip);
+}
+
+// A fused shortcut is added value by value, so it must not need repeating.
+static bool shortcuts_fit(const Pass *pass) {
+    for (int index = 1; index < pass->layer_count; index++) {
+        const Layer *layer = &pass->network->layers[index];
+        if (layer->stage.node && layer->input_count > 1 &&
+            !shape_equal(&pass->shapes[layer->stage.node - layer->model->nodes],
+                         &pass->shapes[layer->input_nodes[1]]))
+            return false;
+    }
+    return true;
+}
+
+int pass_fit(Pass *pass, int frames) {
+    const Model *model = pass->network->model;
+    if (frames == pass->frames)
+        return frames;
+    while (!model_shapes(model, frames, pass->shapes) || !shortcuts_fit(pass))
+        frames++; // a whole window always fits
+    return pass->frames = frames;
+}
+
+static void forward_one_clip(const Pass *pass, int index, int clip) {
+    OpContext op = pass->contexts[index];
+    op.clips = 1;
+    op.output.first = at(op.output, clip);
+    for (int i = 0; i < op.layer->input_count; i++)
+        op.inputs[i].first = at(op.inputs[i], clip);
+    op.layer->ops->forward(&op);
+}
+
+void pass_forward_some(Pass *pass, int clips, int frames, Random dropout) {
+    pass_fit(pass, frames);
+    for (int index = 1; index < pass->layer_count; index++) {
+        OpContext *op = &pass->contexts[index];
+        op->clips = clips;
+        op->frames = input_shape(op, 0)->dims[0];
+        op->random = random_fork(dropout, (uint64_t)index);
+    }
+    for (int clip = 0; clip < clips; clip++)
+        for (int index = 1; index < pass->first_batched; index++)
+            forward_one_clip(pass, index, clip);
+    for (int index = pass->first_batched; index < pass->layer_count; index++)
+        pass->contexts[index].layer->ops->forward(&pass->contexts[index]);
+    for (int index = 1; index < pass->layer_count; index++) {
+        const Strided gradient = pass->contexts[index].output_gradient;
+        if (pass->memory[index].seeded)
+            memset(gradient.first, 0, clips * gradient.stride * sizeof(float));
+    }
 }
 
 void pass_forward(Pass *pass, int frames, Random dropout) {
-    for (int index = 1; index < pass->node_count; index++) {
-        Step *step = &pass->steps[index];
-        step->frames = frames / step->layer->in->stride;
-        step->random = random_fork(dropout, (uint64_t)index);
-        if (runs(pass, index))
-            step->layer->ops->forward(step);
-    }
-    for (int index = 1; index < pass->node_count; index++)
-        if (pass->network->mode == MODE_STUDENT && pass->memory[index].seeded)
-            for (int clip = 0; clip < pass->clips; clip++)
-                memset(at(pass->steps[index].output_gradient, clip), 0,
-                       output_size(pass, index, frames) * sizeof(float));
+    pass_forward_some(pass, pass->clips, frames, dropout);
 }
 
 const float *pass_output(const Pass *pass, int output, int clip) {
-    int index = pass->network->model->outputs[output];
-    return index >= 0 && runs(pass, index) ? at(pass->steps[index].output, clip) : NULL;
+    int index = pass->network->outputs[output];
+    return index >= 0 ? at(pass->contexts[index].output, clip) : NULL;
 }
 
-float *pass_output_gradient(const Pass *pass, int output, int clip) {
-    int index = pass->network->model->outputs[output];
-    return index >= 0 ? at(pass->steps[index].output_gradient, clip) : NULL;
-}
-
-typedef struct {
-    const Pass *pass;
-    float *total;
-} Collection;
-
-// Sums one block of the shards' gradients in order, and clears them for the next step.
-static void collect_block(void *context, int block, int thread) {
-    (void)thread;
-    const Collection *collection = context;
-    const Pass *pass = collection->pass;
-    size_t first = (size_t)block * GRADIENT_BLOCK;
-    size_t count = MIN(GRADIENT_BLOCK, pass->network->model->trained_count - first);
-    memset(collection->total + first, 0, count * sizeof(float));
-    for (int shard = 0; shard < pass->shards; shard++) {
-        float *part = at(pass->gradients, shard) + first;
-        KERNELS(channel_kernels)->add(part, count, collection->total + first);
-        memset(part, 0, count * sizeof(float));
-    }
-}
-
-void pass_backward(Pass *pass, float *gradient) {
-    for (int index = pass->node_count - 1; index > 0; index--)
-        pass->steps[index].layer->ops->backward(&pass->steps[index]);
-    int blocks = (int)CEIL_DIV(pass->network->model->trained_count, GRADIENT_BLOCK);
-    pool_run(pass->pool, blocks, collect_block, &(Collection){pass, gradient});
-}
-
-void pass_update_statistics(const Pass *pass, Model *model, double momentum) {
-    for (int index = 1; index < pass->node_count; index++)
-        if (pass->steps[index].layer->ops == &conv_ops)
-            conv_update_statistics(&pass->steps[index], model, momentum);
+int pass_output_rows(const Pass *pass, int output) {
+    const Model *model = pass->network->model;
+    return (int)(shape_size(&pass->shapes[model->outputs[output]]) /
+                 model_output_width(model, output));
 }

@@ -3,11 +3,12 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/conveyor.h"
 #include "base/memory.h"
+#include "base/ordered_queue.h"
 #include "kernel/channels.h"
 #include "nn/windows.h"
-#include "stream/writer.h"
+
+enum { RUN_SECONDS = 10, MAX_RUN_PATCHES = 32 }; // what a tagger takes at once, and tags
 
 // A window, with the records that go out around it.
 typedef struct {
@@ -19,15 +20,16 @@ typedef struct {
 
 struct Predictor {
     const Ensemble *ensemble;
-    StreamWriter *writer;
+    Header header;
+    RecordSink *sink;
+    void *context;
     Pool *pool;
-    Conveyor *conveyor;
+    OrderedQueue *queue;
     Scorer **scorers; // per thread
     Job *jobs;
     int job_count, bands;
     int64_t windows_begun;
-    float *held;        // scores that wait to be blended with the next window's
-    float hold, *peaks; // live; [width], the scores last written
+    float *held; // scores that wait to be blended with the next window's
 
     // The clip being read. Its frames from `buffer_start` up to `received` are in `buffer`.
     Record *clip_start; // until a job takes it
@@ -37,29 +39,19 @@ struct Predictor {
 };
 
 static void score_with(Scorer *scorer, Job *job) {
-    if (job->window.frames && !job->scored)
-        scorer_run(scorer, job->logmel, job->window.frames, job->scores, job->tags);
+    scorer_run(scorer, job->logmel, job->window.frames, job->window.rows, job->scores, job->tags);
     job->scored = true;
 }
 
+// Only a job that is still to be scored may look at the scorers: until then they are being made.
 static void score_job(void *context, int slot, int thread) {
     Predictor *self = context;
-    score_with(self->scorers[thread], &self->jobs[slot]);
+    Job *job = &self->jobs[slot];
+    if (job->window.frames && !job->scored)
+        score_with(self->scorers[thread], job);
 }
 
-// With little look-ahead the scores of a long sound waver, which would break it into pieces.
-static void hold_peaks(Predictor *self, float *scores, size_t count) {
-    const int width = self->ensemble->width;
-    for (size_t frame = 0; frame < count; frame++, scores += width) {
-        for (int c = 0; c < width; c++) {
-            if (scores[c] < self->peaks[c] && scores[c] * self->hold > self->peaks[c])
-                scores[c] = self->peaks[c];
-            self->peaks[c] = scores[c];
-        }
-    }
-}
-
-static bool write_window(Predictor *self, const Job *job, Error *err) {
+static bool deliver_window(Predictor *self, const Job *job, Error *err) {
     const Window *window = &job->window;
     const size_t width = self->ensemble->width, count = window->end - window->first;
     float *scores = job->scores + window->first * width;
@@ -71,30 +63,28 @@ static bool write_window(Predictor *self, const Job *job, Error *err) {
     memcpy(self->held, scores + count * width, window->held * width * sizeof(float));
     if (!isfinite(KERNELS(channel_kernels)->range(scores, count * width).sum))
         return FAIL(err, "the network overflowed: the features or the model's weights are absurd");
-    if (self->hold > 1)
-        hold_peaks(self, scores, count);
 
     Record tags = {.type = RECORD_TAGS, .values = job->tags};
-    return (self->ensemble->options.embedding || stream_write(self->writer, &tags, err)) &&
-           stream_write_frames(self->writer, scores, (int)count, err);
+    Record frames = {.type = RECORD_FRAMES, .values = scores, .frame_count = (int)count};
+    return (self->ensemble->options.embedding || self->sink(self->context, &tags, err)) &&
+           self->sink(self->context, &frames, err);
 }
 
-static bool write_job(void *context, int slot, Error *err) {
+static bool deliver_job(void *context, int slot, Error *err) {
     Predictor *self = context;
     const Job *job = &self->jobs[slot];
-    if (job->before)
-        memset(self->peaks, 0, self->ensemble->width * sizeof(float));
-    return (!job->before || stream_write(self->writer, job->before, err)) &&
-           (job->window.end == job->window.first || write_window(self, job, err)) &&
-           (!job->after || stream_write(self->writer, job->after, err));
+    return (!job->before || self->sink(self->context, job->before, err)) &&
+           (job->window.end == job->window.first || deliver_window(self, job, err)) &&
+           (!job->after || self->sink(self->context, job->after, err));
 }
 
 // The first window may be the only one, so all threads share it. From the second on, each thread
 // takes whole windows, which costs less.
 static bool prepare_scoring(Predictor *self, Job *job, Error *err) {
-    int threads = pool_threads(self->pool);
-    if (self->windows_begun++ == 0 && threads > 1) {
-        Scorer *together = scorer_create(self->ensemble, self->pool, err);
+    const int threads = pool_threads(self->pool);
+    const int patches = self->windows.patches ? self->windows.step : 1;
+    if (self->windows_begun++ == 0 && threads > 1 && !self->windows.patches) {
+        Scorer *together = scorer_create(self->ensemble, patches, self->pool, err);
         if (!together)
             return false;
         score_with(together, job);
@@ -103,13 +93,13 @@ static bool prepare_scoring(Predictor *self, Job *job, Error *err) {
     }
     for (int thread = 0; thread < threads; thread++)
         if (!self->scorers[thread] &&
-            !(self->scorers[thread] = scorer_create(self->ensemble, NULL, err)))
+            !(self->scorers[thread] = scorer_create(self->ensemble, patches, NULL, err)))
             return false;
     return true;
 }
 
 static bool submit(Predictor *self, Window window, const Record *after, Error *err) {
-    int slot = conveyor_claim(self->conveyor, err);
+    int slot = ordered_queue_claim(self->queue, err);
     if (slot < 0)
         return false;
     Job *job = &self->jobs[slot];
@@ -132,7 +122,7 @@ static bool submit(Predictor *self, Window window, const Record *after, Error *e
         if (!prepare_scoring(self, job, err))
             return false;
     }
-    conveyor_submit(self->conveyor);
+    ordered_queue_submit(self->queue);
     return true;
 }
 
@@ -167,7 +157,7 @@ bool predictor_take(Predictor *self, const Record *record, Error *err) {
     case RECORD_OTHER:
         return submit(self, (Window){0}, record, err);
     case RECORD_END:
-        return submit(self, (Window){0}, record, err) && conveyor_drain(self->conveyor, err);
+        return submit(self, (Window){0}, record, err) && ordered_queue_drain(self->queue, err);
     }
     return true;
 }
@@ -184,62 +174,76 @@ bool predictor_check_input(const Ensemble *ensemble, const Header *input, Error 
     return true;
 }
 
-static bool start_output(Predictor *self, const Header *input, bool live, int fd, Error *err) {
+static bool describe_output(Predictor *self, const Header *input, bool live, Error *err) {
     const Ensemble *ensemble = self->ensemble;
     const Model *model = ensemble->models[0];
-    Header header = *input;
-    header.kind = ensemble->options.embedding ? KIND_EMBEDDING : KIND_POSTERIOR;
-    header.width = ensemble->width;
-    header.hop *= ensemble->stride;
-    header.live |= live;
-    Decision *decisions = allocate(model->classes.count, sizeof *decisions, err);
-    if (!decisions)
+    Header *header = &self->header;
+    *header = *input;
+    header->kind = ensemble->options.embedding ? KIND_EMBEDDING : KIND_POSTERIOR;
+    header->width = ensemble->width;
+    header->hop *= ensemble->stride;
+    header->lead = model_lead(model) * input->hop;
+    header->live |= live;
+    header->decisions = NULL;
+    if (header->kind == KIND_EMBEDDING)
+        return true;
+    header->classes = model->classes;
+    header->profiles = model->profiles;
+    if (!(header->decisions = allocate(model->classes.count, sizeof(Decision), err)))
         return false;
-    if (header.kind == KIND_POSTERIOR) {
-        const Profile *raw = profiles_find(&model->profiles, RAW_PROFILE);
-        for (int c = 0; c < model->classes.count; c++)
-            decisions[c] = (raw ? raw->classes[c] : class_settings_default()).decision;
-        header.classes = model->classes;
-        header.profiles = model->profiles;
-        header.decisions = decisions;
+    const Profile *raw = profiles_find(&model->profiles, RAW_PROFILE);
+    for (int c = 0; c < model->classes.count; c++)
+        header->decisions[c] = (raw ? raw->classes[c] : class_settings_default()).decision;
+    return true;
+}
+
+const Header *predictor_header(const Predictor *self) {
+    return &self->header;
+}
+
+static Windows choose_windows(const Model *model, double period, const double *look_ahead) {
+    if (model->patch_step) {
+        int count = look_ahead ? 1 : (int)fmin(ceil(RUN_SECONDS / period), MAX_RUN_PATCHES);
+        return windows_of_patches(model->window, model->stride, count, model->fill_window);
     }
-    self->writer = stream_create(fd, &header, err);
-    free(decisions);
-    return self->writer;
+    return look_ahead ? windows_live(model->window, model->stride, (int)(*look_ahead / period))
+                      : windows_offline(model->window, model->stride);
 }
 
 static bool allocate_buffers(Predictor *self, Error *err) {
-    const size_t window = self->windows.length, stride = self->ensemble->stride;
+    const size_t window = windows_span(&self->windows), stride = self->ensemble->stride;
     const size_t width = self->ensemble->width, threads = pool_threads(self->pool);
     const size_t job_count = threads == 1 ? 1 : 2 * threads;
     bool ok = (self->buffer = allocate_floats((2 * window + stride) * self->bands, err)) &&
               (self->held = allocate_floats(self->windows.overlap * width, err)) &&
-              (self->peaks = allocate_floats(width, err)) &&
               (self->scorers = allocate(threads, sizeof(Scorer *), err)) &&
               (self->jobs = allocate(job_count, sizeof(Job), err));
     while (ok && (size_t)self->job_count < job_count) {
         Job *job = &self->jobs[self->job_count++];
         ok = (job->logmel = allocate_floats(window * self->bands, err)) &&
-             (job->scores = allocate_floats(window / stride * width, err)) &&
+             (job->scores = allocate_floats(windows_rows(&self->windows) * width, err)) &&
              (job->tags = allocate_floats(width, err));
     }
     return ok;
 }
 
-Predictor *predictor_create(const Ensemble *ensemble, const Header *input, const Live *live,
-                            Pool *pool, int fd, Error *err) {
+Predictor *predictor_create(const Ensemble *ensemble, const Header *input, const double *look_ahead,
+                            Pool *pool, RecordSink *sink, void *context, Error *err) {
+    if ((int64_t)input->hop * ensemble->stride > MAX_HOP) {
+        error_set(err, "the model's frames are more than %d samples apart", MAX_HOP);
+        return NULL;
+    }
     Predictor *self = allocate(1, sizeof *self, err);
     if (!self)
         return NULL;
-    const int window = ensemble->models[0]->window, stride = ensemble->stride;
-    *self = (Predictor){.ensemble = ensemble, .pool = pool, .bands = input->width};
+    *self = (Predictor){ensemble, .sink = sink, .context = context, .pool = pool};
+    self->bands = input->width;
     self->windows =
-        live ? windows_live(window, stride, (int)(live->look_ahead / frame_time(input, stride)))
-             : windows_offline(window, stride);
-    self->hold = live && !ensemble->options.embedding ? (float)live->hold : 1;
-    if (allocate_buffers(self, err) && start_output(self, input, live != NULL, fd, err) &&
-        (self->conveyor =
-             conveyor_create(pool_threads(pool), self->job_count, score_job, write_job, self, err)))
+        choose_windows(ensemble->models[0], frame_period(input) * ensemble->stride, look_ahead);
+    if (describe_output(self, input, look_ahead != NULL, err) && allocate_buffers(self, err))
+        self->queue = ordered_queue_create(pool_threads(pool), self->job_count, score_job,
+                                           deliver_job, self, err);
+    if (self->queue)
         return self;
     predictor_free(self);
     return NULL;
@@ -248,7 +252,7 @@ Predictor *predictor_create(const Ensemble *ensemble, const Header *input, const
 void predictor_free(Predictor *self) {
     if (!self)
         return;
-    conveyor_free(self->conveyor);
+    ordered_queue_free(self->queue);
     for (int slot = 0; slot < self->job_count; slot++) {
         Job *job = &self->jobs[slot];
         free(job->before);
@@ -259,11 +263,10 @@ void predictor_free(Predictor *self) {
     }
     for (int thread = 0; self->scorers && thread < pool_threads(self->pool); thread++)
         scorer_free(self->scorers[thread]);
-    stream_writer_free(self->writer);
+    free(self->header.decisions);
     free(self->scorers);
     free(self->jobs);
     free(self->held);
-    free(self->peaks);
     free(self->buffer);
     free(self->clip_start);
     free(self);

@@ -1,5 +1,8 @@
-// Turns a log-mel stream's records into a posterior or embedding stream, in constant memory,
-// with windows spread over threads.
+// Turns a log-mel stream's records into posteriors or embeddings, in constant memory, with windows
+// spread over threads. It does no I/O: records are pushed in, and come out through a callback.
+//
+//     Predictor *predictor = predictor_create(ensemble, input_header, NULL, pool, sink, state,
+//     err); predictor_take(predictor, &record, err);    // each record in turn, up to RECORD_END
 #pragma once
 
 #include "nn/ensemble.h"
@@ -7,15 +10,17 @@
 
 typedef struct Predictor Predictor;
 
-typedef struct {
-    double look_ahead; // the most seconds of later frames that a frame waits for
-    double hold;       // a posterior keeps its peak until it has fallen by this factor
-} Live;
+// Gets the output's records in order and one at a time, but on any thread. A failure stops the
+// predictor.
+typedef bool RecordSink(void *context, const Record *record, Error *err);
 
-// `live` is NULL for whole windows. Writes the output's header to `fd`.
-Predictor *predictor_create(const Ensemble *ensemble, const Header *input, const Live *live,
-                            Pool *pool, int fd, Error *err);
-// Takes each record of the input in turn. All output is written once RECORD_END is taken.
+// `look_ahead` is NULL for whole windows. Live, it points to the most seconds of later frames that
+// a frame waits for.
+Predictor *predictor_create(const Ensemble *ensemble, const Header *input, const double *look_ahead,
+                            Pool *pool, RecordSink *sink, void *context, Error *err);
+// The output's header. It borrows from the predictor, the input's header and the first model.
+const Header *predictor_header(const Predictor *predictor);
+// Takes each record of the input in turn. The sink has had all output once RECORD_END is taken.
 bool predictor_take(Predictor *predictor, const Record *record, Error *err);
 void predictor_free(Predictor *predictor);
 

@@ -4,14 +4,15 @@
 
 #include <math.h>
 
+#include "kernel/elementwise.h"
 #include "stream/record.h"
 
 static const float LEAST_ATTENTION = 1e-7f; // the baseline's clip
 static const float LEAST_TOTAL = 1e-12f;    // all posteriors may be 0
 
 void posteriors_from_logits(const float *logits, size_t count, float temperature, float *out) {
-    for (size_t i = 0; i < count; i++)
-        out[i] = 1 / (1 + expf(-logits[i] / temperature));
+    KERNELS(elementwise_kernels)
+        ->unary((Unary){UNARY_SIGMOID, 1 / temperature, 0}, logits, count, out);
 }
 
 static void softmax(const float *logits, int count, float *out) {

@@ -28,13 +28,14 @@ void optimiser_free(Optimiser *optimiser) {
 
 static bool in_discriminator(const Model *model, int node) {
     while (node > 0 && model->nodes[node].op != OP_REVERSE_GRADIENT)
-        node = model->nodes[node].input;
+        node = model->nodes[node].inputs[0];
     return node > 0;
 }
 
 // The matrices between hidden layers. The first convolution and the heads stay with Adam.
 static bool suits_muon(const Model *model, int node, const Tensor *tensor) {
-    return tensor->rank > 1 && tensor->shape[1] > 1 && model->nodes[node].op != OP_DENSE;
+    const bool is_head = model->nodes[node].op == OP_DENSE && model->nodes[node].shape.rank < 3;
+    return tensor->rank > 1 && tensor->shape[1] > 1 && !is_head;
 }
 
 // Adam without a memory and with a divisor of 1 takes a plain step, here in Muon's direction.
@@ -79,8 +80,8 @@ static void update_node(void *context, int node, int thread) {
                      .square_scale = (float)(1 / (1 - pow(BETA2, taken))),
                      .keep = (float)schedule.teacher_keep};
     for (int slot = 0; slot < MAX_SLOTS; slot++) {
-        const Tensor *tensor = &model->layouts[node].tensors[slot];
-        if (!tensor->name || tensor->offset >= model->trained_count)
+        const Tensor *tensor = &model->nodes[node].tensors[slot];
+        if (!tensor->name || tensor->statistic || model->nodes[node].frozen)
             continue;
         step.shrink = tensor->rank > 1 ? (float)(1 - rate * recipe->weight_decay) : 1;
         AdamStep taking = recipe->optimiser == OPTIMISER_MUON && suits_muon(model, node, tensor)

@@ -42,37 +42,24 @@ static void settle_recipe(Recipe *recipe, const Dataset *dataset, const Model *b
                                                         : POOLING_ATTENTION);
 }
 
-// Replaces the nodes that inference uses with those of `base`, and keeps the training branches.
-static bool graft(Model *model, const Model *base, double dropout, Error *err) {
-    Model *trunk = model_for_inference(base, err);
-    if (!trunk)
-        return false;
-    int first_branch = model->outputs[OUTPUT_ATTENTION] + 1;
-    int moved = trunk->node_count - first_branch;
-    bool ok = model->node_count + moved <= MAX_NODES ||
-              FAIL(err, "the model would have more than %d nodes", MAX_NODES);
-    for (int i = first_branch; ok && i < model->node_count; i++) {
-        Node node = model->nodes[i];
-        node.input =
-            node.input < first_branch ? trunk->outputs[OUTPUT_EMBEDDING] : node.input + moved;
-        trunk->nodes[trunk->node_count++] = node;
-    }
-    trunk->nodes[trunk->outputs[OUTPUT_FRAMES]].width = model->classes.count;
-    trunk->nodes[trunk->outputs[OUTPUT_ATTENTION]].width = model->classes.count;
-    for (int i = 0; i < trunk->node_count; i++) {
-        model->nodes[i] = trunk->nodes[i];
-        if (dropout != UNSET && trunk->nodes[i].dropout > 0)
-            model->nodes[i].dropout = dropout;
-    }
-    model->node_count = trunk->node_count;
-    for (int output = 0; output < OUTPUT_COUNT; output++) {
-        if (output <= OUTPUT_ATTENTION)
-            model->outputs[output] = trunk->outputs[output];
-        else if (model->outputs[output] >= 0)
-            model->outputs[output] += moved;
-    }
-    model_free(trunk);
-    return ok;
+// The base's inference nodes with heads for these classes, and the blueprint's training branches.
+static bool graft(Model *model, const Blueprint *blueprint, const Names *classes, double dropout,
+                  Error *err) {
+    if (model->patch_step || model->outputs[OUTPUT_FRAMES] < 0)
+        return FAIL(err, "the starting model gives no logits per frame to train");
+    for (int output = OUTPUT_FRAMES; output <= OUTPUT_ATTENTION; output++)
+        if (model->outputs[output] >= 0 && model->nodes[model->outputs[output]].op == OP_DENSE)
+            model->nodes[model->outputs[output]].width = classes->count;
+    for (int i = 0; dropout != UNSET && i < model->node_count; i++)
+        if (model->nodes[i].share > 0)
+            model->nodes[i].share = dropout;
+    names_free(&model->classes);
+    profiles_free(&model->profiles);
+    free(model->provenance.recipe);
+    model->provenance = (Provenance){0};
+    return names_copy(&model->classes, classes, err) &&
+           profiles_default(&model->profiles, classes->count, default_median(model), err) &&
+           model_add_branches(model, blueprint, err);
 }
 
 static bool is_class_head(const Model *model, int node) {
@@ -84,8 +71,8 @@ static bool is_class_head(const Model *model, int node) {
 
 // A class head keeps the rows of the classes that both models have. False if the shapes differ.
 static bool copy_tensor(Model *model, int node, const Model *base, int source, int slot) {
-    const Tensor *to = &model->layouts[node].tensors[slot];
-    const Tensor *from = &base->layouts[source].tensors[slot];
+    const Tensor *to = &model->nodes[node].tensors[slot];
+    const Tensor *from = &base->nodes[source].tensors[slot];
     if (!to->name || !from->name)
         return !to->name && !from->name;
     bool by_class = is_class_head(model, node) && is_class_head(base, source);
@@ -114,25 +101,30 @@ static bool copy_values(Model *model, const Model *base, Error *err) {
     return true;
 }
 
+// Not a gate, which is the one dense node that reads an image.
 static bool takes_gain(const Node *node, int slot) {
     if (node->op == OP_GRU)
         return slot % GRU_SLOTS == GRU_INPUT_WEIGHT;
-    return slot == (node->op == OP_CONV ? CONV_WEIGHT : DENSE_WEIGHT);
+    return slot == SLOT_WEIGHT &&
+           (node->op == OP_CONV || (node->op == OP_DENSE && node->shape.rank < 3));
 }
 
 // With PyTorch's values the signal fades on its way through, and every class starts at one half.
 // Mending both takes a network hundreds of steps, which a short run does not have.
-static void initialise(Model *model, const Recipe *recipe, Random random) {
-    network_initialise(model, random);
+static bool initialise(Model *model, const Recipe *recipe, Random random, Error *err) {
+    if (!network_initialise(model, random, err))
+        return false;
     for (int node = 0; node < model->node_count; node++) {
         for (int slot = 0; slot < MAX_SLOTS; slot++)
             if (takes_gain(&model->nodes[node], slot))
-                for (size_t i = 0; i < model->layouts[node].tensors[slot].size; i++)
+                for (size_t i = 0; i < model->nodes[node].tensors[slot].size; i++)
                     model_tensor(model, node, slot)[i] *= (float)recipe->init_gain;
-        if (node == model->outputs[OUTPUT_FRAMES] || node == model->outputs[OUTPUT_CNN_FRAMES])
+        if (model->nodes[node].op == OP_DENSE &&
+            (node == model->outputs[OUTPUT_FRAMES] || node == model->outputs[OUTPUT_CNN_FRAMES]))
             for (int c = 0; c < model->classes.count; c++)
-                model_tensor(model, node, DENSE_BIAS)[c] += (float)-log(1 / recipe->prior - 1);
+                model_tensor(model, node, SLOT_BIAS)[c] += (float)-log(1 / recipe->prior - 1);
     }
+    return true;
 }
 
 Model *setup_model(Recipe *recipe, const Dataset *dataset, const Model *base, Random random,
@@ -144,18 +136,18 @@ Model *setup_model(Recipe *recipe, const Dataset *dataset, const Model *base, Ra
                            .cnn_head = recipe->tag_consistency > 0,
                            .discriminator = recipe->domain_weight > 0};
     const FrontEnd *front_end = &dataset->training.front_end;
-    Model *model = model_create(&blueprint, front_end, &dataset->classes, err);
+    Model *model = grafted ? model_for_inference(base, err)
+                           : model_create(&blueprint, front_end, &dataset->classes, err);
     if (!model)
         return NULL;
     model->scaling = (Scaling){recipe->scaling, recipe->scaling_offset, recipe->scaling_range};
     model->fill_window = recipe->fill_window;
     model->pooling = recipe->pooling;
     model->window = 1 + (int)fmin(recipe->window * front_end->rate / front_end->hop, 1e9);
-    if ((!grafted || graft(model, base, recipe->dropout, err)) && model_lay_out(model, err)) {
-        initialise(model, recipe, random);
-        if (!base || copy_values(model, base, err))
-            return model;
-    }
+    bool ok = !grafted || graft(model, &blueprint, &dataset->classes, recipe->dropout, err);
+    ok = ok && model_lay_out(model, err) && initialise(model, recipe, random, err);
+    if (ok && (!base || copy_values(model, base, err)))
+        return model;
     model_free(model);
     return NULL;
 }

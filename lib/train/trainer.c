@@ -41,7 +41,7 @@ static bool create_pass(Trainer *trainer, int which, Mode mode, Pass **pass, Err
            (*pass = mode == MODE_TEACHER
                         ? pass_create_guest(trainer->networks[which], trainer->student, err)
                         : pass_create(trainer->networks[which], trainer->sampler->total,
-                                      model->window, trainer->pool, err));
+                                      trainer->pool, err));
 }
 
 static bool prepare(Trainer *trainer, Error *err) {

@@ -9,6 +9,7 @@
 #include "evaluate/evaluation.h"
 #include "evaluate/replay.h"
 #include "nn/predictor.h"
+#include "stream/writer.h"
 
 // The clips of one kind, in the scorer's terms.
 typedef struct {
@@ -61,6 +62,10 @@ static bool predict_clip(Predictor *predictor, const Model *model, const Clip *c
     return ok && predictor_take(predictor, &end, err);
 }
 
+static bool write_record(void *writer, const Record *record, Error *err) {
+    return stream_write(*(StreamWriter **)writer, record, err);
+}
+
 // Writes to `fd` what crnn-fwd would.
 static bool predict(const Ensemble *ensemble, const Selection *set, Pool *pool, int fd,
                     Error *err) {
@@ -69,8 +74,10 @@ static bool predict(const Ensemble *ensemble, const Selection *set, Pool *pool, 
     Header header = {KIND_LOGMEL,     front_end->bands,      front_end->hop,
                      front_end->rate, .has_front_end = true, .front_end = *front_end};
     float *buffer = allocate_floats((size_t)model->window * front_end->bands, err);
-    Predictor *predictor = buffer ? predictor_create(ensemble, &header, NULL, pool, fd, err) : NULL;
-    bool ok = predictor;
+    StreamWriter *writer = NULL;
+    Predictor *predictor =
+        buffer ? predictor_create(ensemble, &header, NULL, pool, write_record, &writer, err) : NULL;
+    bool ok = predictor && (writer = stream_create(fd, predictor_header(predictor), err));
     for (int i = 0; ok && i < set->count; i++) {
         char name[16]; // clips of two corpora may share a name
         snprintf(name, sizeof name, "%d", i);
@@ -81,6 +88,7 @@ static bool predict(const Ensemble *ensemble, const Selection *set, Pool *pool, 
     }
     ok = ok && predictor_take(predictor, &(Record){.type = RECORD_END}, err);
     predictor_free(predictor);
+    stream_writer_free(writer);
     free(buffer);
     return ok;
 }
@@ -139,22 +147,17 @@ static bool score_kind(const Ensemble *ensemble, const ClipList *clips, int kind
 
 bool validation_score(Model *model, const ClipList *clips, Pool *pool, float scores[SCORE_COUNT],
                       Error *err) {
-    Ensemble ensemble = {.options = {PRECISION_FP32, POOLING_AS_TRAINED, .temperature = 1},
-                         .count = 1,
-                         .models = {model},
-                         .networks = {network_create(model, MODE_INFER, PRECISION_FP32, pool, err)},
-                         .stride = geometry_of(model).stride,
-                         .width = model->classes.count};
+    const EnsembleOptions options = {PRECISION_FP32, POOLING_AS_TRAINED, .temperature = 1};
+    Ensemble *ensemble = ensemble_create((const Model *[]){model}, 1, &options, pool, err);
     Summary strong = {0}, weak = {0};
-    bool ok = ensemble.networks[0] &&
-              score_kind(&ensemble, clips, DATA_STRONG, pool, &strong, err) &&
-              score_kind(&ensemble, clips, DATA_WEAK, pool, &weak, err);
+    bool ok = ensemble && score_kind(ensemble, clips, DATA_STRONG, pool, &strong, err) &&
+              score_kind(ensemble, clips, DATA_WEAK, pool, &weak, err);
     for (int score = 0; score < SCORE_COUNT; score++)
         scores[score] = (float)summary_value(score == SCORE_TAG ? &weak : &strong,
                                              choice_name(SCORE_NAMES, score).text);
     summary_free(&strong);
     summary_free(&weak);
-    network_free(ensemble.networks[0]);
+    ensemble_free(ensemble);
     return ok;
 }
 

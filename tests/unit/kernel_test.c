@@ -9,7 +9,7 @@
 #include "kernel/gru_cell.h"
 #include "kernel/product.h"
 #include "kernel/stem.h"
-#include "unit.h"
+#include "variants.h"
 
 // Arrays are allocated at their exact size, so that a sanitizer sees any overrun.
 static float *arrays[32];
@@ -48,12 +48,12 @@ static void assert_close(const float *got, const float *expected, size_t count, 
             fail_msg("variant %d, value %zu: %g, not %g", variant_active(), i, got[i], expected[i]);
 }
 
-static double tolerance_for(Cell cell) {
-    return cell == CELL_FLOAT ? 1e-5 : cell == CELL_WORDS ? 1e-2 : 4e-2;
+static double tolerance_for(Dtype dtype) {
+    return dtype == DTYPE_FP32 ? 1e-5 : dtype == DTYPE_INT16 ? 1e-2 : 4e-2;
 }
 
-static void check_products(int rows, int depth, int columns, Cell cell) {
-    const bool paired = cell == CELL_PAIR;
+static void check_products(int rows, int depth, int columns, Dtype dtype) {
+    const bool paired = dtype == DTYPE_BF16;
     float *a = noise(rows * depth), *b = noise(depth * columns), *bias = noise(columns);
     float *c = noise(rows * columns), *expected = copy_of(c, rows * columns);
     float *outer = noise(depth * columns), *expected_outer = copy_of(outer, depth * columns);
@@ -68,25 +68,25 @@ static void check_products(int rows, int depth, int columns, Cell cell) {
     }
     add_outer_products(a, depth, c, columns, rows, paired, outer,
                        zeros((rows + 1) / 2 * (depth + columns)));
-    assert_close(outer, expected_outer, depth * columns, tolerance_for(cell));
+    assert_close(outer, expected_outer, depth * columns, tolerance_for(dtype));
 
-    Packed packed = {zeros(packed_size(depth, columns, cell)), depth, columns, cell};
+    Packed packed = {zeros(packed_size(depth, columns, dtype)), depth, columns, dtype, 0};
     packed_fill(&packed, b, 1, depth);
     float *by_rows = copy_of(c, rows * columns), *scratch = zeros(rows * depth);
     packed_multiply(&packed, a, rows, bias, true, c, scratch);
     for (int i = 0; i < rows; i += 3)
-        packed_multiply_turn(&packed, a + i * depth, MIN(3, rows - i), i, bias, true,
+        packed_multiply_step(&packed, a + i * depth, MIN(3, rows - i), i, bias, true,
                              by_rows + i * columns, scratch);
-    assert_close(by_rows, expected, rows * columns, tolerance_for(cell));
-    assert_close(c, expected, rows * columns, tolerance_for(cell));
+    assert_close(by_rows, expected, rows * columns, tolerance_for(dtype));
+    assert_close(c, expected, rows * columns, tolerance_for(dtype));
     release();
 }
 
 static void products(void) {
-    for (Cell cell = CELL_FLOAT; cell <= CELL_QUAD; cell++)
-        for (int rows = 1; cell_supported(cell) && rows <= 19; rows++)
+    for (Dtype dtype = DTYPE_FP32; dtype <= DTYPE_INT8; dtype++)
+        for (int rows = 1; dtype_supported(dtype) && rows <= 19; rows++)
             for (int columns = 16; columns <= 208; columns += 96)
-                check_products(rows, 16 + 32 * (rows % 2), columns, cell);
+                check_products(rows, 16 + 32 * (rows % 2), columns, dtype);
 }
 
 typedef struct {
@@ -121,7 +121,7 @@ static void convolve(const Convolution *conv, const float *image, int frames, co
     }
 }
 
-static void check_convolution(int frames, int bands, int inputs, int outputs, Cell cell) {
+static void check_convolution(int frames, int bands, int inputs, int outputs, Dtype dtype) {
     const size_t in_size = frames * bands * inputs, out_size = frames * bands * outputs;
     const size_t weight_count = outputs * inputs * TAPS;
     Plain plain = {noise(in_size),  noise(weight_count), noise(out_size),
@@ -129,7 +129,7 @@ static void check_convolution(int frames, int bands, int inputs, int outputs, Ce
     float *image_gradient = copy_of(plain.image_gradient, in_size);
     float *weight_gradient = copy_of(plain.weight_gradient, weight_count);
     float *bias = noise(outputs), *scale = noise(outputs), *out = noise(out_size);
-    Convolution conv = {bands, inputs, outputs, cell, NULL};
+    Convolution conv = {bands, inputs, outputs, dtype, NULL};
     plain_convolution(&conv, frames, &plain);
     for (size_t i = 0; i < out_size; i++)
         plain.out[i] = plain.out[i] * scale[i % outputs] + bias[i % outputs];
@@ -137,7 +137,7 @@ static void check_convolution(int frames, int bands, int inputs, int outputs, Ce
     conv.packed = zeros(convolution_packed_size(&conv));
     convolution_pack(&conv, plain.weights, scale);
     convolve(&conv, plain.image, frames, bias, out);
-    assert_close(out, plain.out, out_size, tolerance_for(cell));
+    assert_close(out, plain.out, out_size, tolerance_for(dtype));
 
     float *sums = zeros(convolution_sums_size(&conv));
     float *scratch = zeros(convolution_scratch_size(&conv));
@@ -147,14 +147,14 @@ static void check_convolution(int frames, int bands, int inputs, int outputs, Ce
                               plain.out_gradient + first * bands * outputs, sums, scratch);
     }
     convolution_add_sums(&conv, sums, weight_gradient);
-    assert_close(weight_gradient, plain.weight_gradient, weight_count, tolerance_for(cell));
+    assert_close(weight_gradient, plain.weight_gradient, weight_count, tolerance_for(dtype));
 
     if (inputs > 1) {
-        Convolution transposed = {bands, outputs, inputs, cell, NULL};
+        Convolution transposed = {bands, outputs, inputs, dtype, NULL};
         transposed.packed = zeros(convolution_packed_size(&transposed));
         convolution_pack_transposed(&transposed, plain.weights);
         convolve(&transposed, plain.out_gradient, frames, NULL, image_gradient);
-        assert_close(image_gradient, plain.image_gradient, in_size, tolerance_for(cell));
+        assert_close(image_gradient, plain.image_gradient, in_size, tolerance_for(dtype));
     }
     release();
 }
@@ -164,9 +164,9 @@ static void convolutions(void) {
     static const int shapes[][4] = {
         {1, 1, 1, 16},    {7, 131, 1, 48}, {1, 1, 16, 16},   {3, 2, 32, 144},  {13, 5, 48, 80},
         {27, 19, 16, 32}, {8, 8, 16, 16},  {195, 2, 16, 48}, {43, 19, 16, 16}, {9, 3, 16, 16}};
-    for (Cell cell = CELL_FLOAT; cell <= CELL_WORDS; cell++)
-        for (size_t i = 0; cell_supported(cell) && i < COUNT_OF(shapes); i++)
-            check_convolution(shapes[i][0], shapes[i][1], shapes[i][2], shapes[i][3], cell);
+    for (Dtype dtype = DTYPE_FP32; dtype <= DTYPE_INT16; dtype++)
+        for (size_t i = 0; dtype_supported(dtype) && i < COUNT_OF(shapes); i++)
+            check_convolution(shapes[i][0], shapes[i][1], shapes[i][2], shapes[i][3], dtype);
 }
 
 // Equal weights and signs that follow the transform's give the largest integers and sums.
@@ -174,7 +174,7 @@ static void words_do_not_overflow(void) {
     enum { SIDE = 12, INPUTS = 256, OUTPUTS = 16, PIXELS = SIDE * SIDE };
     static const float signs[][TILE] = {
         {1, 1, 1, 1}, {-1, -1, 1, 1}, {1, -1, -1, 1}, {1, -1, 1, -1}};
-    for (size_t pattern = 0; cell_supported(CELL_WORDS) && pattern < COUNT_OF(signs); pattern++) {
+    for (size_t pattern = 0; dtype_supported(DTYPE_INT16) && pattern < COUNT_OF(signs); pattern++) {
         float *image = zeros(PIXELS * INPUTS), *weights = zeros(OUTPUTS * INPUTS * TAPS);
         float *out[] = {zeros(PIXELS * OUTPUTS), zeros(PIXELS * OUTPUTS)};
         for (int i = 0; i < PIXELS * INPUTS; i++)
@@ -182,12 +182,12 @@ static void words_do_not_overflow(void) {
         for (int i = 0; i < OUTPUTS * INPUTS * TAPS; i++)
             weights[i] = 1;
         for (int words = 0; words <= 1; words++) {
-            Convolution conv = {SIDE, INPUTS, OUTPUTS, words ? CELL_WORDS : CELL_FLOAT, NULL};
+            Convolution conv = {SIDE, INPUTS, OUTPUTS, words ? DTYPE_INT16 : DTYPE_FP32, NULL};
             conv.packed = zeros(convolution_packed_size(&conv));
             convolution_pack(&conv, weights, NULL);
             convolve(&conv, image, SIDE, NULL, out[words]);
         }
-        assert_close(out[1], out[0], PIXELS * OUTPUTS, tolerance_for(CELL_WORDS));
+        assert_close(out[1], out[0], PIXELS * OUTPUTS, tolerance_for(DTYPE_INT16));
         release();
     }
 }
@@ -197,7 +197,7 @@ static double logistic(double x) {
 }
 
 static void check_activation(int pool_time, int pool_bands, bool gated, double dropped,
-                             bool rough) {
+                             bool approximate) {
     enum { ROWS = 5, BANDS = 7, CHANNELS = 48, COUNT = ROWS * BANDS * CHANNELS };
     const ActivationKernels *kernels = KERNELS(activation_kernels);
     const int out_rows = ROWS / pool_time, out_bands = BANDS / pool_bands;
@@ -223,11 +223,12 @@ static void check_activation(int pool_time, int pool_bands, bool gated, double d
         expected_linear[i] = gated ? (float)(weight * gate) : 0;
     }
     Activation activation = {
-        ROWS, BANDS, CHANNELS, pool_time, pool_bands, x, gated ? linear : NULL, dropout, rough};
+        ROWS,    BANDS,      CHANNELS, pool_time, pool_bands, x, gated ? linear : NULL,
+        dropout, approximate};
     float *out = noise(out_count), *x_gradient = noise(COUNT), *linear_gradient = zeros(COUNT);
     kernels->forward(&activation, out);
     kernels->backward(&activation, out_gradient, x_gradient, linear_gradient);
-    assert_close(out, expected, out_count, rough ? 1e-3 : 2e-6);
+    assert_close(out, expected, out_count, approximate ? 1e-3 : 2e-6);
     assert_close(x_gradient, expected_x, COUNT, 2e-6);
     assert_close(linear_gradient, expected_linear, COUNT, 2e-6);
     release();
@@ -239,13 +240,13 @@ static void activations(void) {
                          bits & 16);
 }
 
-static void check_stem(int frames, int bands, int channels, bool rough) {
+static void check_stem(int frames, int bands, int channels, bool approximate) {
     const size_t size = frames * bands * channels, out_size = frames / 2 * (bands / 2) * channels;
     float *scale = noise(channels), *bias = noise(channels);
     float *gate = noise(channels * channels), *gate_bias = noise(channels);
     Plain plain = {noise(frames * bands), noise(channels * TAPS), zeros(size),
                    zeros(size),           zeros(frames * bands),  zeros(channels * TAPS)};
-    plain_convolution(&(Convolution){bands, 1, channels, CELL_FLOAT, NULL}, frames, &plain);
+    plain_convolution(&(Convolution){bands, 1, channels, DTYPE_FP32, NULL}, frames, &plain);
     float *z = plain.out, *out = noise(out_size), *expected = zeros(out_size);
     for (size_t i = 0; i < size; i++)
         z[i] = z[i] * scale[i % channels] + bias[i % channels];
@@ -259,20 +260,20 @@ static void check_stem(int frames, int bands, int channels, bool rough) {
             expected[(row * (bands / 2) + band) * channels + c] +=
                 (float)(linear * logistic(z[i]) / 4);
     }
-    Stem stem = {bands, channels, rough, NULL};
+    Stem stem = {bands, channels, approximate, NULL};
     stem.weights = zeros(stem_weight_count(&stem));
     stem_pack(&stem, plain.weights, scale, bias, gate, gate_bias);
     float *scratch = noise(4 * (bands + 2));
     stem_forward(&stem, plain.image, frames, 2, frames, out, scratch);
     stem_forward(&stem, plain.image, frames, 0, 2, out, scratch);
-    assert_close(out, expected, out_size, rough ? 1e-3 : 2e-6);
+    assert_close(out, expected, out_size, approximate ? 1e-3 : 2e-6);
     release();
 }
 
 static void stems(void) {
-    for (int rough = 0; rough <= 1; rough++) {
-        check_stem(2, 2, 16, rough);
-        check_stem(7, 71, 48, rough);
+    for (int approximate = 0; approximate <= 1; approximate++) {
+        check_stem(2, 2, 16, approximate);
+        check_stem(7, 71, 48, approximate);
     }
 }
 
@@ -357,30 +358,12 @@ static void gru_cells(void) {
     release();
 }
 
-typedef struct {
-    void (*check)(void);
-} Check;
-
-static void in_every_variant(void **state) {
-    for (int variant = 0; variant <= (int)variant_best(); variant++) {
-        variant_use(variant);
-        ((const Check *)*state)->check();
-    }
-}
-
-#define KERNEL_TEST(check)                                                                         \
-    {                                                                                              \
-#check, in_every_variant, NULL, NULL, &(Check) {                                           \
-            check                                                                                  \
-        }                                                                                          \
-    }
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        KERNEL_TEST(products),    KERNEL_TEST(convolutions),
-        KERNEL_TEST(activations), KERNEL_TEST(dropout_keeps_its_share_independently),
-        KERNEL_TEST(channels),    KERNEL_TEST(gru_cells),
-        KERNEL_TEST(stems),       KERNEL_TEST(words_do_not_overflow),
+        IN_EVERY_VARIANT(products),    IN_EVERY_VARIANT(convolutions),
+        IN_EVERY_VARIANT(activations), IN_EVERY_VARIANT(dropout_keeps_its_share_independently),
+        IN_EVERY_VARIANT(channels),    IN_EVERY_VARIANT(gru_cells),
+        IN_EVERY_VARIANT(stems),       IN_EVERY_VARIANT(words_do_not_overflow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,7 @@
 #include <math.h>
 #include <xxhash.h>
 
+#include "audio/presets.h"
 #include "base/memory.h"
 #include "base/random.h"
 #include "modelfile/architectures.h"
@@ -80,13 +81,13 @@ static void dacrnn_has_13_convolutions_and_ends_in_one_band(void **state) {
         int convs = 0, shortcuts = 0;
         for (int i = 0; i < model->node_count; i++) {
             convs += model->nodes[i].op == OP_CONV;
-            shortcuts += model->nodes[i].shortcut >= 0;
+            shortcuts += model->nodes[i].op == OP_ADD;
         }
-        const NodeLayout *embedding = &model->layouts[model->outputs[OUTPUT_EMBEDDING]];
+        const Shape *embedding = &model->nodes[model->outputs[OUTPUT_EMBEDDING]].shape;
         assert_int_equal(convs, 13);
         assert_int_equal(shortcuts, 3);
-        assert_int_equal(embedding->bands, 1);
-        assert_int_equal(model->window / embedding->stride, 156);
+        assert_int_equal(embedding->dims[1], 1);
+        assert_int_equal(model->window / model->stride, 156);
         model_free(model);
     }
 }
@@ -96,7 +97,7 @@ static void stripping_keeps_the_inference_tensors(void **state) {
     Model *model = made(ARCHITECTURE_TINY, PRESET_DCASE);
     Model *stripped = model_for_inference(model, &err);
     assert_ok(stripped, err);
-    assert_int_equal(stripped->node_count, model->node_count - 5);
+    assert_int_equal(stripped->node_count, model->node_count - 9);
     assert_int_equal(stripped->outputs[OUTPUT_DOMAIN], -1);
     for (TensorCursor at = {0}; model_next_tensor(stripped, &at);)
         assert_memory_equal(at.values, model_tensor(model, at.node, at.slot),
@@ -108,32 +109,34 @@ static void stripping_keeps_the_inference_tensors(void **state) {
 #define NODE(name) (model->nodes[model_find_node(model, name)])
 #define REFUSED_AFTER(change, cause)                                                               \
     do {                                                                                           \
+        Model *model = model_clone(good, &err);                                                    \
+        assert_ok(model, err);                                                                     \
         change;                                                                                    \
         assert_refused(model_lay_out(model, &err), err, cause);                                    \
-        *model = good;                                                                             \
+        model_free(model);                                                                         \
     } while (0)
 
 static void what_cannot_run_is_refused(void **state) {
     (void)state;
-    Model *model = made(ARCHITECTURE_DACRNN, PRESET_DCASE), good = *model;
-    REFUSED_AFTER(NODE("conv1").width = 24, "node conv1: width 24 is not a multiple of 16");
-    REFUSED_AFTER(NODE("gru0").width = 100, "node gru0: width 100 is not a multiple of 16");
-    REFUSED_AFTER(NODE("gru0").width = 8192, "between 1 and 4096");
+    Model *good = made(ARCHITECTURE_DACRNN, PRESET_DCASE);
+    REFUSED_AFTER(NODE("conv1").width = 24, "node conv1_glu: its inputs, 313x64x32 and 313x64x24");
+    REFUSED_AFTER(NODE("conv1").groups = 3, "16 inputs and 32 outputs do not make 3 groups");
+    REFUSED_AFTER(NODE("gru0").width = 1 << 15, "node gru0: width: 32768 is not within 1 to");
     REFUSED_AFTER(NODE("gru0").width = NODE("gru1").width = 4096, "parameters; the limit");
     REFUSED_AFTER(NODE("conv0").width = 4096, "outputs per window");
-    REFUSED_AFTER(NODE("gru1").op = OP_CONV, "must read the input or another convolution");
-    REFUSED_AFTER(NODE("conv3").input = 9, "not an earlier node");
-    REFUSED_AFTER(NODE("conv6").shortcut = 3, "its shortcut has stride 4, 16 bands and 64");
-    REFUSED_AFTER(NODE("conv0").shortcut = 0, "cannot have a shortcut");
-    REFUSED_AFTER(NODE("conv4").pool_time = 3, "pooling must be by 1 or 2");
-    REFUSED_AFTER(model->front_end.bands = 64, "node conv12: pooling leaves no bands");
-    REFUSED_AFTER(model->window = 3, "leaves no frames");
+    REFUSED_AFTER(NODE("gru1").op = OP_CONV, "its input is 156x256, not an image");
+    REFUSED_AFTER(NODE("conv3").inputs[0] = 99, "not an earlier node");
+    REFUSED_AFTER(NODE("conv6_sum").input_count = 1, "add does not take 1 inputs");
+    REFUSED_AFTER(NODE("gru0_input").list.dims[0] = 7, "156x1x128 cannot become 7x-1");
+    REFUSED_AFTER(model->front_end.bands = 64, "node conv12_pool: it leaves nothing along axis 1");
+    REFUSED_AFTER(model->window = 3, "it leaves nothing along axis 0");
+    REFUSED_AFTER(model->patch_step = 100, "its width depends on the length of the input");
     REFUSED_AFTER(NODE("frames").width = 4, "output frames: it is 4 wide and should be 3");
-    REFUSED_AFTER(NODE("domain").input = 1, "output domain: its stride is 2");
+    REFUSED_AFTER(model->outputs[OUTPUT_EMBEDDING] = 1, "output embedding: it has 626 rows");
     REFUSED_AFTER(NODE("gru1").training_only = true, "its input gru1 is for training only");
     REFUSED_AFTER(model->outputs[OUTPUT_ATTENTION] = -1, "output attention: no layer");
     REFUSED_AFTER(NODE("gru1").name[3] = '0', "two nodes have this name");
-    model_free(model);
+    model_free(good);
 }
 
 static void replace(char *bytes, size_t size, const char *old, const char *new) {
@@ -149,9 +152,9 @@ static void seal(char *bytes, size_t size) {
 static void a_foreign_model_is_refused_with_the_cause(void **state) {
     (void)state;
     static const char *const cases[][3] = {
-        {"\xa3gru", "\xa3rnn", "node gru0: unknown layer"},
-        {"pool_time", "dilations", "node conv0: unknown setting dilations"},
-        {"version\1", "version\2", "needs a newer sedpipe"},
+        {"\xa3gru", "\xa3rnn", "node gru0: unknown op rnn"},
+        {"pad_top", "padding", "node conv0: unknown setting padding"},
+        {"version\2", "version\3", "needs a newer sedpipe"},
         {"shape\x94\x10", "shape\x94\x11", "tensor conv0.weight: wrong shape"},
         {"gru1.bias_hh", "gru9.bias_hh", "tensor gru1.bias_hh: missing"},
     };
@@ -164,7 +167,7 @@ static void a_foreign_model_is_refused_with_the_cause(void **state) {
         assert_refused(model_unpack(bytes, size, &err), err, cases[i][2]);
         free(bytes);
     }
-    model_tensor(model, 1, CONV_VARIANCE)[0] = -1;
+    model_tensor(model, 2, SLOT_VARIANCE)[0] = -1;
     assert_refused(model_pack(model, &(size_t){0}, &err), err, "negative variance");
     model->values[0] = NAN;
     assert_refused(model_pack(model, &(size_t){0}, &err), err, "conv0.weight holds NaN");

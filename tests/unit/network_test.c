@@ -2,78 +2,69 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "audio/presets.h"
 #include "base/memory.h"
 #include "kernel/variant.h"
+#include "modelfile/blocks.h"
 #include "nn/network.h"
 #include "nn/tagging.h"
 #include "unit.h"
 
 enum { CLIPS = 5, FRAMES = 23, BANDS = 11, CLASSES = 3 };
 
-static Node conv(int input, int width, int norm, int activation, int pool_time, int pool_bands) {
-    return (Node){.op = OP_CONV,
-                  .input = input,
-                  .shortcut = -1,
-                  .width = width,
-                  .norm = norm,
-                  .activation = activation,
-                  .pool_time = pool_time,
-                  .pool_bands = pool_bands,
-                  .dropout = 0.25};
+static Block conv(int input, int width, int norm, int activation, int pool) {
+    return (Block){BLOCK_CONV, input, 0, width, norm, activation, pool, pool, .dropout = 0.25};
 }
 
-static Node other(int op, int input, int width, int activation) {
-    return (Node){.op = op,
-                  .input = input,
-                  .shortcut = -1,
-                  .width = width,
-                  .activation = activation,
-                  .dropout = op == OP_DROPOUT ? 0.5 : 0};
+static Block other(int kind, int input, int width, int activation) {
+    return (Block){kind, input, 0, width, .activation = activation};
 }
 
 // Odd sizes throughout, a shortcut, and an embedding with three readers.
-static Model *odd_model(int first_norm, int activation, int branch_op) {
-    Node nodes[] = {
-        other(OP_INPUT, -1, 0, 0),
-        conv(0, 16, first_norm, ACTIVATION_GLU, 2, 2),
-        conv(1, 48, NORM_LAYER, activation, 1, 1),
-        conv(2, 80, NORM_BATCH, ACTIVATION_GLU, 1, 1),
-        conv(3, 48, NORM_BATCH, activation, 2, 2),
-        other(OP_GRU, 4, 16, 0),
-        other(OP_GRU, 5, 32, 0),
-        other(OP_DROPOUT, 6, 0, 0),
-        other(OP_DENSE, 7, CLASSES, ACTIVATION_NONE),
-        other(OP_DENSE, 7, CLASSES, ACTIVATION_NONE),
-        other(branch_op, 4, 0, 0),
-        other(OP_DENSE, 10, 7, activation == ACTIVATION_RELU ? activation : ACTIVATION_NONE),
-        other(OP_DENSE, 11, 1, ACTIVATION_NONE),
+static Model *odd_model(int first_norm, int activation, int branch) {
+    Block blocks[] = {
+        {BLOCK_INPUT},
+        conv(0, 16, first_norm, ACTIVATION_GLU, 2),
+        conv(1, 48, NORM_LAYER, activation, 1),
+        conv(2, 80, NORM_BATCH, ACTIVATION_GLU, 1),
+        conv(3, 48, NORM_BATCH, activation, 2),
+        other(BLOCK_GRU, 4, 16, 0),
+        other(BLOCK_GRU, 5, 32, 0),
+        {BLOCK_DROPOUT, 6, .dropout = 0.5},
+        other(BLOCK_DENSE, 7, CLASSES, ACTIVATION_NONE),
+        other(BLOCK_DENSE, 7, CLASSES, ACTIVATION_NONE),
+        other(branch, 4, 0, 0),
+        other(BLOCK_DENSE, 10, 7, activation == ACTIVATION_RELU ? activation : ACTIVATION_NONE),
+        other(BLOCK_DENSE, 11, 1, ACTIVATION_NONE),
     };
-    nodes[4].shortcut = 2;
-    nodes[10].dropout = 0;
+    blocks[4].shortcut = 2;
 
     Error err;
     Model *model;
-    assert_ok(model = model_empty(&err), err);
-    model->front_end = frontend_preset(PRESET_DCASE);
-    model->front_end.bands = BANDS;
-    model->window = FRAMES;
+    FrontEnd front_end = frontend_preset(PRESET_DCASE);
+    front_end.bands = BANDS;
+    assert_ok(model = model_start(&front_end, FRAMES + 9, &err), err);
     for (int c = 0; c < CLASSES; c++)
         assert_ok(names_add(&model->classes, &"abc"[c], &err) >= 0, err);
-    for (; model->node_count < (int)COUNT_OF(nodes); model->node_count++) {
-        Node *node = &model->nodes[model->node_count];
-        *node = nodes[model->node_count];
-        node->training_only = model->node_count >= 10;
-        snprintf(node->name, sizeof node->name, "node%d", model->node_count);
+    int results[COUNT_OF(blocks)] = {0};
+    for (int i = 1; i < (int)COUNT_OF(blocks); i++) {
+        char name[16];
+        snprintf(name, sizeof name, "node%d", i);
+        blocks[i].input = results[blocks[i].input];
+        blocks[i].shortcut = results[blocks[i].shortcut];
+        blocks[i].training_only = i >= 10;
+        assert_ok((results[i] = model_add_block(model, name, &blocks[i], &err)) > 0, err);
     }
-    model->outputs[OUTPUT_EMBEDDING] = 4;
-    model->outputs[OUTPUT_FRAMES] = 8;
-    model->outputs[OUTPUT_ATTENTION] = 9;
-    model->outputs[OUTPUT_DOMAIN] = 12;
+    model->outputs[OUTPUT_EMBEDDING] = results[4];
+    model->outputs[OUTPUT_FRAMES] = results[8];
+    model->outputs[OUTPUT_ATTENTION] = results[9];
+    model->outputs[OUTPUT_DOMAIN] = results[12];
     assert_ok(model_lay_out(model, &err), err);
-    network_initialise(model, random_seeded(1));
+    assert_ok(network_initialise(model, random_seeded(1), &err), err);
     Random random = random_seeded(2);
     for (TensorCursor at = {0}; model_next_tensor(model, &at);)
-        for (size_t i = 0; strstr(at.name, "norm_") && i < at.tensor->size; i++)
+        for (size_t i = 0; strstr(at.name, "_norm") && !at.tensor->statistic && i < at.tensor->size;
+             i++)
             at.values[i] += (float)random_uniform(&random, -0.3, 0.3);
     return model;
 }
@@ -93,7 +84,7 @@ static double loss_of(const Model *model, Setting setting, float *gradient) {
     Pass *pass;
     assert_ok(pool = pool_create(setting.threads, &err), err);
     assert_ok(network = network_create(model, MODE_STUDENT, setting.precision, pool, &err), err);
-    assert_ok(pass = pass_create(network, CLIPS, FRAMES + 9, pool, &err), err);
+    assert_ok(pass = pass_create(network, CLIPS, pool, &err), err);
     Random random = random_seeded(3);
     for (int clip = 0; clip < CLIPS; clip++)
         for (int i = 0; i < FRAMES * BANDS; i++)
@@ -108,12 +99,12 @@ static double loss_of(const Model *model, Setting setting, float *gradient) {
         for (int output = 0; output < OUTPUT_COUNT; output++) {
             if (model->outputs[output] < 0 || !(setting.outputs >> output & 1))
                 continue;
-            const NodeLayout *layout = &model->layouts[model->outputs[output]];
             for (int clip = 0; clip < CLIPS; clip++) {
-                for (int i = 0; i < FRAMES / 4 * layout->bands * layout->channels; i++) {
+                for (int i = 0; i < FRAMES / 4 * model_output_width(model, output); i++) {
                     float weight = (float)random_normal(&random) / (output ? 1.0f : 8.0f);
                     loss += (double)weight * pass_output(pass, output, clip)[i];
-                    pass_output_gradient(pass, output, clip)[i] += weight;
+                    if (pass_output_gradient(pass, output, clip))
+                        pass_output_gradient(pass, output, clip)[i] += weight;
                 }
             }
         }
@@ -140,7 +131,7 @@ static void check_gradients(Model *model, double step, double tolerance) {
     float *gradient = gradient_of(model, PLAIN);
     Random random = random_seeded(4);
     for (TensorCursor at = {0}; model_next_tensor(model, &at);) {
-        if (at.tensor->offset >= model->trained_count)
+        if (at.tensor->statistic || model->nodes[at.node].frozen)
             continue;
         const size_t size = at.tensor->size;
         const float *claimed = gradient + at.tensor->offset;
@@ -171,14 +162,30 @@ static void check_gradients(Model *model, double step, double tolerance) {
 
 static void smooth_networks_match_finite_differences(void **state) {
     (void)state;
-    check_gradients(odd_model(NORM_BATCH, ACTIVATION_GLU, OP_DROPOUT), 4e-3, 3e-3);
-    check_gradients(odd_model(NORM_LAYER, ACTIVATION_GLU, OP_DROPOUT), 4e-3, 3e-3);
+    check_gradients(odd_model(NORM_BATCH, ACTIVATION_GLU, BLOCK_DROPOUT), 4e-3, 3e-3);
+    check_gradients(odd_model(NORM_LAYER, ACTIVATION_GLU, BLOCK_DROPOUT), 4e-3, 3e-3);
 }
 
 // Steps across ReLU's corner, hence the wider tolerance.
 static void relu_networks_match_finite_differences(void **state) {
     (void)state;
-    check_gradients(odd_model(NORM_BATCH, ACTIVATION_RELU, OP_DROPOUT), 1e-3, 3e-2);
+    check_gradients(odd_model(NORM_BATCH, ACTIVATION_RELU, BLOCK_DROPOUT), 1e-3, 3e-2);
+}
+
+// The frozen nodes run as in inference, here with an op that has no backward pass among them.
+static void nodes_after_frozen_ones_match_finite_differences(void **state) {
+    (void)state;
+    static const char *const last_frozen[] = {"node2_dropout", "node4_pool"};
+    for (size_t i = 0; i < COUNT_OF(last_frozen); i++) {
+        Error err;
+        Model *model = odd_model(NORM_BATCH, ACTIVATION_RELU, BLOCK_DROPOUT);
+        model->nodes[model_find_node(model, "node2_relu")].op = OP_TANH;
+        assert_refused(network_create(model, MODE_STUDENT, PRECISION_FP32, NULL, &err), err,
+                       "node node2: this conv cannot be trained");
+        for (int node = 0; node <= model_find_node(model, last_frozen[i]); node++)
+            model->nodes[node].frozen = true;
+        check_gradients(model, 1e-3, 3e-2);
+    }
 }
 
 static double relative_distance(const float *a, const float *b, size_t count) {
@@ -192,11 +199,11 @@ static double relative_distance(const float *a, const float *b, size_t count) {
 
 static void reversal_negates_only_what_lies_before_it(void **state) {
     (void)state;
-    Model *plain = odd_model(NORM_BATCH, ACTIVATION_GLU, OP_DROPOUT);
-    Model *reversed = odd_model(NORM_BATCH, ACTIVATION_GLU, OP_REVERSE_GRADIENT);
+    Model *plain = odd_model(NORM_BATCH, ACTIVATION_GLU, BLOCK_DROPOUT);
+    Model *reversed = odd_model(NORM_BATCH, ACTIVATION_GLU, BLOCK_REVERSE_GRADIENT);
     Setting domain_only = {1, PRECISION_FP32, 1 << OUTPUT_DOMAIN};
     float *expected = gradient_of(plain, domain_only), *got = gradient_of(reversed, domain_only);
-    size_t before = plain->layouts[11].tensors[0].offset;
+    size_t before = plain->nodes[model_find_node(plain, "node11")].tensors[0].offset;
     for (size_t i = 0; i < before; i++)
         expected[i] = -expected[i];
     assert_true(relative_distance(expected, got, before) < 1e-6);
@@ -210,7 +217,7 @@ static void reversal_negates_only_what_lies_before_it(void **state) {
 
 static void threads_variants_and_precisions_agree(void **state) {
     (void)state;
-    Model *model = odd_model(NORM_BATCH, ACTIVATION_GLU, OP_REVERSE_GRADIENT);
+    Model *model = odd_model(NORM_BATCH, ACTIVATION_GLU, BLOCK_REVERSE_GRADIENT);
     const size_t count = model->trained_count;
     float *expected = gradient_of(model, PLAIN);
     for (int variant = 0; variant <= (int)variant_best(); variant++) {
@@ -233,9 +240,9 @@ static void threads_variants_and_precisions_agree(void **state) {
 static void the_three_modes_agree(void **state) {
     (void)state;
     enum { MANY = 40, COUNT = FRAMES / 4 * CLASSES };
-    Model *model = odd_model(NORM_BATCH, ACTIVATION_RELU, OP_DROPOUT);
+    Model *model = odd_model(NORM_BATCH, ACTIVATION_RELU, BLOCK_DROPOUT);
     for (int index = 0; index < model->node_count; index++)
-        model->nodes[index].dropout = 0;
+        model->nodes[index].share = 0;
     Error err;
     Network *networks[3];
     Pass *passes[3];
@@ -243,7 +250,7 @@ static void the_three_modes_agree(void **state) {
         assert_ok(networks[mode] = network_create(model, mode, PRECISION_FP32, NULL, &err), err);
         assert_ok(passes[mode] =
                       mode == MODE_STUDENT
-                          ? pass_create(networks[mode], MANY, FRAMES, NULL, &err)
+                          ? pass_create(networks[mode], MANY, NULL, &err)
                           : pass_create_guest(networks[mode], passes[MODE_STUDENT], &err),
                   err);
         Random random = random_seeded(6);
@@ -298,6 +305,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(smooth_networks_match_finite_differences),
         cmocka_unit_test(relu_networks_match_finite_differences),
+        cmocka_unit_test(nodes_after_frozen_ones_match_finite_differences),
         cmocka_unit_test(reversal_negates_only_what_lies_before_it),
         cmocka_unit_test(threads_variants_and_precisions_agree),
         cmocka_unit_test(the_three_modes_agree),

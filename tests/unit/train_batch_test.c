@@ -51,8 +51,8 @@ static int set_up(void **state) {
     f->model->scaling = (Scaling){SCALING_FIXED, 0, 1};
     f->recipe = (Recipe){.mixup_alpha = 1, .noise = 2};
     assert_ok((f->network = network_create(f->model, MODE_TEACHER, PRECISION_FP32, NULL, &err)) &&
-                  (f->student = pass_create(f->network, CLIPS, WINDOW, NULL, &err)) &&
-                  (f->teacher = pass_create(f->network, CLIPS, WINDOW, NULL, &err)) &&
+                  (f->student = pass_create(f->network, CLIPS, NULL, &err)) &&
+                  (f->teacher = pass_create(f->network, CLIPS, NULL, &err)) &&
                   batch_init(&f->batch, &f->recipe, f->model, CLIPS, random_seeded(0), NULL, &err),
               err);
     f->recipe.noise = 0;
@@ -174,7 +174,7 @@ static void groups_mix_apart_unless_all_mix(void **state) {
 static void pseudo_labels_are_binary_and_gated(void **state) {
     Fixture *f = *state;
     Error err;
-    float *bias = model_tensor(f->model, f->model->outputs[OUTPUT_FRAMES], DENSE_BIAS);
+    float *bias = model_tensor(f->model, f->model->outputs[OUTPUT_FRAMES], SLOT_BIAS);
     bias[0] = bias[1] = 1;
     network_repack(f->network, NULL);
     f->batch.picks[1].kind = DATA_WEAK;

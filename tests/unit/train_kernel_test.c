@@ -4,26 +4,24 @@
 #include "base/random.h"
 #include "kernel/training.h"
 #include "train/schedule.h"
-#include "unit.h"
+#include "variants.h"
 
 enum { LONGEST = 53, ROWS = 5 };
 static const float UNTOUCHED = 12345;
 
 typedef void Check(const TrainingKernels *kernels, float (*rows)[LONGEST + 1], int count);
 
-static void on_all_variants(Check *check) {
+static void on_odd_counts(Check *check) {
     Random random = random_seeded(1);
-    for (int variant = 0; variant <= (int)variant_best(); variant++)
-        for (int count = 1; count <= LONGEST; count += 4) {
-            float rows[ROWS][LONGEST + 1];
-            for (int row = 0; row < ROWS; row++)
-                for (int i = 0; i <= count; i++)
-                    rows[row][i] = i < count ? (float)random_uniform(&random, -50, 80) : UNTOUCHED;
-            variant_use((Variant)variant);
-            check(KERNELS(training_kernels), rows, count);
-            for (int row = 0; row < ROWS; row++)
-                assert_true(rows[row][count] == UNTOUCHED);
-        }
+    for (int count = 1; count <= LONGEST; count += 4) {
+        float rows[ROWS][LONGEST + 1];
+        for (int row = 0; row < ROWS; row++)
+            for (int i = 0; i <= count; i++)
+                rows[row][i] = i < count ? (float)random_uniform(&random, -50, 80) : UNTOUCHED;
+        check(KERNELS(training_kernels), rows, count);
+        for (int row = 0; row < ROWS; row++)
+            assert_true(rows[row][count] == UNTOUCHED);
+    }
 }
 
 static void check_mix(const TrainingKernels *kernels, float (*rows)[LONGEST + 1], int count) {
@@ -68,11 +66,10 @@ static void check_adam(const TrainingKernels *kernels, float (*rows)[LONGEST + 1
     assert_false(kernels->adam(&step, 0, count));
 }
 
-static void kernels_match_plain_c(void **state) {
-    (void)state;
-    on_all_variants(check_mix);
-    on_all_variants(check_colour);
-    on_all_variants(check_adam);
+static void kernels_match_plain_c(void) {
+    on_odd_counts(check_mix);
+    on_odd_counts(check_colour);
+    on_odd_counts(check_adam);
 }
 
 static void schedules_scale_with_the_steps(void **state) {
@@ -93,7 +90,7 @@ static void schedules_scale_with_the_steps(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(kernels_match_plain_c),
+    const struct CMUnitTest tests[] = {IN_EVERY_VARIANT(kernels_match_plain_c),
                                        cmocka_unit_test(schedules_scale_with_the_steps)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "kernel/channels.h"
-#include "nn/conv.h"
+#include "nn/block.h"
 
 typedef struct {
     const ConvJob *job;
@@ -16,34 +16,34 @@ typedef struct {
 } Place;
 
 static float *gradient_of(const Place *place, int slot) {
-    return tensor_gradient(place->job->step, place->shard, slot);
+    return tensor_gradient(place->job->op, place->shard, slot);
 }
 
 // Sets z's gradient for a piece, and adds to the gate's.
 static void activation_backward(const Place *place, int first, int rows, float *y,
                                 float *gradient) {
     const ConvBlock *block = &place->job->block;
-    const Step *step = place->job->step;
+    const OpContext *op = place->job->op;
     const ConvScratch *scratch = &place->scratch;
     const int pixels = rows * block->conv.bands, channels = block->channels;
 
     Activation activation = conv_piece(place->job, scratch, place->clip, first, rows, y);
-    const float *out_gradient = at(step->output_gradient, place->clip) +
-                                first / activation.pool_time * frame_size(step->layer->out);
+    const float *out_gradient = at(op->output_gradient, place->clip) +
+                                first / activation.pool_time * frame_size(op->layer->out);
     KERNELS(activation_kernels)->backward(&activation, out_gradient, gradient, scratch->linear);
     if (block->gated) {
         packed_multiply(&block->gate_transposed, scratch->linear, pixels, NULL, true, gradient,
                         scratch->pairs);
         add_outer_products(scratch->linear, channels, activation.x, channels, pixels,
-                           step->layer->cell == CELL_PAIR, gradient_of(place, CONV_GATE_WEIGHT),
+                           op->layer->dtype == DTYPE_BF16, gradient_of(place, CONV_GATE_WEIGHT),
                            scratch->pairs);
         KERNELS(channel_kernels)
             ->add_moments(scratch->linear, NULL, pixels, channels,
                           gradient_of(place, CONV_GATE_BIAS), NULL);
     }
-    if (step->shortcut.first) {
-        float *to = at(step->shortcut_gradient, place->clip) + first * block->row_size;
-        if (step->add_to_shortcut)
+    if (op->input_gradients[1].first) {
+        float *to = at(op->input_gradients[1], place->clip) + first * block->row_size;
+        if (op->add_to_inputs[1])
             KERNELS(channel_kernels)->add(gradient, rows * block->row_size, to);
         else
             memcpy(to, gradient, rows * block->row_size * sizeof(float));
@@ -63,9 +63,9 @@ static void add_norm_gradients(const Place *place, const Norm *norm, const float
 // Layer norm needs no other row, so its gradient goes on to y at once. Only under layer norm does
 // the convolution's bias have a gradient: batch norm subtracts it again.
 static void layer_norm_backward(const Place *place, const float *y, float *gradient) {
-    const Layer *layer = place->job->step->layer;
+    const Layer *layer = place->job->op->layer;
     const ConvScratch *scratch = &place->scratch;
-    const int bands = layer->in->bands, channels = layer->out->channels;
+    const int bands = layer->in.bands, channels = layer->out.channels;
     norm_set_row(&scratch->norm, layer, y, scratch->moments);
     add_norm_gradients(place, &scratch->norm, y, gradient, bands);
     norm_set_backward(&scratch->norm, layer, scratch->moments, bands);
@@ -76,7 +76,7 @@ static void layer_norm_backward(const Place *place, const float *y, float *gradi
 
 static void sum_terms(const Place *place, const Strip *strip, float *y, const float *gradient) {
     const ConvBlock *block = &place->job->block;
-    const float *input = at(place->job->step->input, place->clip);
+    const float *input = at(place->job->op->inputs[0], place->clip);
     float *sums = at(place->job->shared.sums, place->shard), *scratch = place->scratch.convolution;
     size_t size = convolution_sums_size(&block->conv);
     convolution_sum_strip(&block->conv, input, strip, gradient, sums, scratch);
@@ -91,7 +91,7 @@ static void strip_to_z(const Place *place, const Strip *strip) {
     const ConvBlock *block = &job->block;
     float *y = conv_strip_y(job, &place->scratch, place->clip, strip);
     float *gradient = block->keeps_y
-                          ? at(job->step->work, place->clip) + strip->first * block->row_size
+                          ? at(job->op->work, place->clip) + strip->first * block->row_size
                           : place->scratch.gradient;
     for (int row = 0; row < strip->rows; row += block->piece_rows) {
         int rows = MIN(block->piece_rows, strip->rows - row), from = row * block->row_size;
@@ -109,29 +109,29 @@ static void strip_to_z(const Place *place, const Strip *strip) {
 
 static void shard_to_z(void *context, int shard, int thread) {
     const ConvJob *job = context;
-    const Step *step = job->step;
-    Place place = {job, conv_scratch(job, thread), shard, shard_start(step, shard)};
+    const OpContext *op = job->op;
+    Place place = {job, conv_scratch(job, thread), shard, shard_start(op, shard)};
     memset(at(job->shared.sums, shard), 0, job->shared.sums.stride * sizeof(float));
-    for (; place.clip < shard_start(step, shard + 1); place.clip++) {
-        for (int first = 0; first < step->frames; first += job->block.strip_rows) {
-            Strip strip = convolution_strip(&job->block.conv, step->frames, first);
+    for (; place.clip < shard_start(op, shard + 1); place.clip++) {
+        for (int first = 0; first < op->frames; first += job->block.strip_rows) {
+            Strip strip = convolution_strip(&job->block.conv, op->frames, first);
             strip_to_z(&place, &strip);
         }
     }
 }
 
 static void set_batch_norm_backward(const ConvJob *job) {
-    const Step *step = job->step;
+    const OpContext *op = job->op;
     const int channels = job->block.channels;
     const ChannelKernels *kernels = KERNELS(channel_kernels);
     float *moments = conv_scratch(job, 0).moments;
     memset(moments, 0, 2 * channels * sizeof(float));
-    for (int shard = 0; shard < step->shards; shard++) {
-        kernels->add(tensor_gradient(step, shard, CONV_NORM_BIAS), channels, moments);
-        kernels->add(tensor_gradient(step, shard, CONV_NORM_WEIGHT), channels, moments + channels);
+    for (int shard = 0; shard < op->shards; shard++) {
+        kernels->add(tensor_gradient(op, shard, CONV_NORM_BIAS), channels, moments);
+        kernels->add(tensor_gradient(op, shard, CONV_NORM_WEIGHT), channels, moments + channels);
     }
-    norm_set_backward(&job->shared.norm, step->layer, moments,
-                      (double)step->clips * step->frames * job->block.conv.bands);
+    norm_set_backward(&job->shared.norm, op->layer, moments,
+                      (double)op->clips * op->frames * job->block.conv.bands);
 }
 
 static void weigh_terms(void *context, int shard, int thread) {
@@ -145,44 +145,46 @@ static void weigh_terms(void *context, int shard, int thread) {
         sums[i] = sums[i] * norm->scale[c] + sums[size + i] * norm->y_slope[c] +
                   sums[2 * size + i] * norm->y_offset[c];
     }
-    convolution_add_sums(&job->block.conv, sums, tensor_gradient(job->step, shard, CONV_WEIGHT));
+    convolution_add_sums(&job->block.conv, sums, tensor_gradient(job->op, shard, CONV_WEIGHT));
 }
 
 static void clip_to_input(const ConvJob *job, const ConvScratch *scratch, int clip) {
     const ConvBlock *block = &job->block;
-    const Step *step = job->step;
-    float *gradient = at(step->work, clip);
-    for (int first = 0; first < step->frames; first += block->strip_rows) {
-        Strip strip = convolution_strip(&block->conv, step->frames, first);
+    const OpContext *op = job->op;
+    float *gradient = at(op->work, clip);
+    for (int first = 0; first < op->frames; first += block->strip_rows) {
+        Strip strip = convolution_strip(&block->conv, op->frames, first);
         float *part = gradient + first * block->row_size;
         if (block->batch_wide)
             norm_backward(&job->shared.norm, conv_strip_y(job, scratch, clip, &strip),
                           strip.rows * strip.bands, block->channels, part);
-        convolution_sum_strip(&block->conv, at(step->input, clip), &strip, part, scratch->sums,
+        convolution_sum_strip(&block->conv, at(op->inputs[0], clip), &strip, part, scratch->sums,
                               scratch->convolution);
     }
-    for (int first = 0; first < step->frames; first += convolution_strip_rows(&block->transposed)) {
-        Strip strip = convolution_strip(&block->transposed, step->frames, first);
-        float *to = at(step->input_gradient, clip) + first * frame_size(step->layer->in);
-        convolution_forward(&block->transposed, gradient, &strip, NULL, step->add_to_input, to,
+    if (!op->input_gradients[0].first)
+        return;
+    for (int first = 0; first < op->frames; first += convolution_strip_rows(&block->transposed)) {
+        Strip strip = convolution_strip(&block->transposed, op->frames, first);
+        float *to = at(op->input_gradients[0], clip) + first * frame_size(op->layer->in);
+        convolution_forward(&block->transposed, gradient, &strip, NULL, op->add_to_inputs[0], to,
                             scratch->convolution);
     }
 }
 
 static void shard_to_input(void *context, int shard, int thread) {
     const ConvJob *job = context;
-    const Step *step = job->step;
+    const OpContext *op = job->op;
     ConvScratch scratch = conv_scratch(job, thread);
     memset(scratch.sums, 0, convolution_sums_size(&job->block.conv) * sizeof(float));
-    for (int clip = shard_start(step, shard); clip < shard_start(step, shard + 1); clip++)
+    for (int clip = shard_start(op, shard); clip < shard_start(op, shard + 1); clip++)
         clip_to_input(job, &scratch, clip);
-    convolution_add_sums(&job->block.conv, scratch.sums, tensor_gradient(step, shard, CONV_WEIGHT));
+    convolution_add_sums(&job->block.conv, scratch.sums, tensor_gradient(op, shard, CONV_WEIGHT));
 }
 
-void conv_backward(Step *step) {
-    ConvJob job = conv_job(step);
-    pool_run(step->pool, step->shards, shard_to_z, &job);
+void block_backward(OpContext *op) {
+    ConvJob job = conv_job(op);
+    pool_run(op->pool, op->shards, shard_to_z, &job);
     if (job.block.batch_wide)
         set_batch_norm_backward(&job);
-    pool_run(step->pool, step->shards, job.block.keeps_y ? shard_to_input : weigh_terms, &job);
+    pool_run(op->pool, op->shards, job.block.keeps_y ? shard_to_input : weigh_terms, &job);
 }

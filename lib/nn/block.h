@@ -30,8 +30,8 @@ typedef struct {
 typedef struct {
     Norm norm;       // the batch's
     float *variance; // the batch's, unbiased
-    Each moments;    // per forward task: [2][channels]
-    Each sums;       // per shard, when y is not kept: [3][convolution_sums_size]
+    Strided moments; // per forward task: [2][channels]
+    Strided sums;    // per shard, when y is not kept: [3][convolution_sums_size]
 } ConvShared;
 
 // A thread's memory for a block.
@@ -45,12 +45,12 @@ typedef struct {
 
 // All that a task needs.
 typedef struct {
-    const Step *step;
+    const OpContext *op;
     ConvBlock block;
     ConvShared shared;
 } ConvJob;
 
-ConvJob conv_job(const Step *step);
+ConvJob conv_job(const OpContext *op);
 ConvScratch conv_scratch(const ConvJob *job, int thread);
 
 // y of the clip's strip, from memory or computed again.
@@ -59,5 +59,4 @@ float *conv_strip_y(const ConvJob *job, const ConvScratch *scratch, int clip, co
 Activation conv_piece(const ConvJob *job, const ConvScratch *scratch, int clip, int first, int rows,
                       float *y);
 
-void conv_backward(Step *step);
-void conv_update_statistics(const Step *step, Model *model, double momentum);
+void block_update_statistics(const OpContext *op, Model *model, double momentum);

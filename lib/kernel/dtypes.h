@@ -1,19 +1,19 @@
-// The instructions behind each Cell (product.h), for *.simd.c files. Callers test HAS_PAIRS, which
-// covers quads too, or HAS_WORDS first; the empty versions only let the shared bodies compile.
+// The instructions behind each dtype (product.h), for *.simd.c files. Callers test HAS_BF16, which
+// covers int8 too, or HAS_INT16 first; the empty versions only let the shared bodies compile.
 #pragma once
 
 #include "kernel/vector.h"
 
 #ifdef __AVX512BF16__
-#define HAS_PAIRS 1
+#define HAS_BF16 1
 
-INLINE Vec add_pair_products(Vec sum, Vec a, Vec b) {
+INLINE Vec add_bf16_products(Vec sum, Vec a, Vec b) {
     return _mm512_dpbf16_ps(sum, (__m512bh)a, (__m512bh)b);
 }
 
 // The bytes of `a` are unsigned and those of `b` signed. With the intrinsic, whose
 // types need casts, GCC moves the sums out of their registers.
-INLINE Vec add_quad_products(Vec sum, Vec a, Vec b) {
+INLINE Vec add_int8_products(Vec sum, Vec a, Vec b) {
     __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
     return sum;
 }
@@ -35,39 +35,39 @@ INLINE Vec pair_lanes(Vec first, Vec second) {
                                          (__m512i)_mm512_cvtne2ps_pbh(second, first));
 }
 #else
-#define HAS_PAIRS 0
-#define add_pair_products(sum, a, b) (sum)
-#define add_quad_products(sum, a, b) (sum)
+#define HAS_BF16 0
+#define add_bf16_products(sum, a, b) (sum)
+#define add_int8_products(sum, a, b) (sum)
 #define store_bytes(to, value) ((void)0)
 #define store_paired(to, value) ((void)0)
 #define pair_lanes(first, second) ((void)(second), (first))
 #endif
 
-#if defined(__AVX2__) && !HAS_PAIRS
-#define HAS_WORDS 1
+#if defined(__AVX2__) && !HAS_BF16
+#define HAS_INT16 1
 
 // As one statement, so that GCC holds a single product at a time: a tile leaves one register free.
-INLINE Vec add_word_products(Vec sum, Vec a, Vec b) {
+INLINE Vec add_int16_products(Vec sum, Vec a, Vec b) {
     Vec product;
     __asm__("vpmaddwd %3, %2, %1; vpaddd %1, %0, %0" : "+x"(sum), "=&x"(product) : "x"(a), "x"(b));
     return sum;
 }
 
 // Rounds to int16, and so fills LANES / 2 floats.
-INLINE void store_words(float *to, Vec value) {
+INLINE void store_int16(float *to, Vec value) {
     __m256i whole = _mm256_cvtps_epi32(value);
     _mm_storeu_si128((__m128i *)to, _mm_packs_epi32(_mm256_castsi256_si128(whole),
                                                     _mm256_extracti128_si256(whole, 1)));
 }
 
 // Rounds each lane of `first` and of `second` into the halves of the same lane.
-INLINE Vec word_lanes(Vec first, Vec second) {
+INLINE Vec int16_lanes(Vec first, Vec second) {
     return (Vec)(((BitsVec)_mm256_cvtps_epi32(first) & 0xffff) | (BitsVec)_mm256_cvtps_epi32(second)
                                                                      << 16);
 }
 #else
-#define HAS_WORDS 0
-#define add_word_products(sum, a, b) (sum)
-#define store_words(to, value) ((void)(value))
-#define word_lanes(first, second) ((void)(second), (first))
+#define HAS_INT16 0
+#define add_int16_products(sum, a, b) (sum)
+#define store_int16(to, value) ((void)(value))
+#define int16_lanes(first, second) ((void)(second), (first))
 #endif

@@ -1,0 +1,310 @@
+// Fused layers against the ops' reference loops, on seeded random graphs of odd sizes, in every
+// kernel variant.
+#include <math.h>
+
+#include "audio/presets.h"
+#include "base/memory.h"
+#include "modelfile/description.h"
+#include "nn/network.h"
+#include "variants.h"
+
+enum { CLIPS = 3, GRAPHS = 250 };
+
+static Error err;
+
+typedef struct {
+    Model *model;
+    Random random;
+    int last;
+} Builder;
+
+static int draw(Builder *b, int low, int high) {
+    return low + (int)random_below(&b->random, high - low + 1);
+}
+
+static Shape last_shape(const Builder *b) {
+    return b->model->nodes[b->last].shape;
+}
+
+// A node that does not fit what is there is left out.
+static void add(Builder *b, Node node) {
+    int index = model_add_node(b->model, NULL, &node, &err);
+    b->last = index < 0 ? b->last : index;
+}
+
+static void add_unary(Builder *b) {
+    Node node = node_of(draw(b, 0, 1) ? draw(b, OP_RELU, OP_CLIP) : draw(b, OP_RELU, OP_AFFINE), 0);
+    if (node.op == OP_SIGN) // rounding may flip it, but not on the input
+        return;
+    if (node.op == OP_EXP || node.op == OP_LOG || node.op == OP_POWER)
+        add(b, node_of(OP_SIGMOID, b->last));
+    node.inputs[0] = b->last;
+    node.alpha = 0.3;
+    node.beta = 0.4;
+    node.low = draw(b, -1, 0);
+    node.high = 6;
+    node.exponent = (double[]){2, 4, 0.5, 0.25, 1.5}[draw(b, 0, 4)];
+    add(b, node);
+}
+
+static void draw_window(Builder *b, Node *node) {
+    for (Sliding *s = node->window; s < node->window + 2; s++) {
+        *s = (Sliding){draw(b, 1, 5), draw(b, 1, 2), 1 + !draw(b, 0, 5), 0, 0};
+        s->before = draw(b, 0, s->size - 1);
+        s->after = draw(b, 0, s->size - 1);
+    }
+}
+
+static void add_conv(Builder *b) {
+    const int input = b->last, channels = last_shape(b).dims[2], form = draw(b, 0, 4);
+    Node node = node_of(OP_CONV, input);
+    node.width = draw(b, 0, 2) ? (int[]){16, 32, 80, channels}[draw(b, 0, 3)] : draw(b, 1, 40);
+    if (form == 0)
+        node.window[0] = node.window[1] = (Sliding){3, 1, 1, 1, 1};
+    else if (form < 4)
+        draw_window(b, &node);
+    if (form == 1)
+        node.width = node.groups = channels;
+    if (form == 2)
+        node.groups = 2;
+    add(b, node);
+    if (draw(b, 0, 1)) {
+        node = node_of(draw(b, 0, 3) ? OP_BATCH_NORM : OP_LAYER_NORM, b->last);
+        node.axis = draw(b, 0, 1);
+        add(b, node);
+    }
+    for (int i = draw(b, 0, 2); i > 0; i--) {
+        if (draw(b, 0, 2))
+            add_unary(b);
+        else
+            add(b, node_of_two(OP_ADD, b->last, input));
+    }
+    if (form == 1 && draw(b, 0, 2)) {
+        node = node_of(OP_CONV, b->last);
+        node.width = draw(b, 1, 70);
+        add(b, node);
+    }
+}
+
+// The value with one of its own reductions, as in squeeze and excitation.
+static void add_broadcast(Builder *b) {
+    const int x = b->last, op = draw(b, OP_ADD, OP_MINIMUM), first = draw(b, 0, 2);
+    Node node = node_of(draw(b, OP_REDUCE_MEAN, OP_REDUCE_MAX), x);
+    node.list = (Shape){draw(b, 1, 2), {first, (first + 1) % 3}};
+    add(b, node);
+    add(b, node_of(OP_TANH, b->last));
+    node = node_of(OP_AFFINE, b->last);
+    node.beta = 2;
+    add(b, node);
+    add(b, op == OP_DIVIDE || draw(b, 0, 1) ? node_of_two(op, x, b->last)
+                                            : node_of_two(op, b->last, x));
+}
+
+static void add_recurrence(Builder *b) {
+    Node node = node_of(OP_RESHAPE, b->last);
+    node.list = (Shape){2, {0, -1}};
+    add(b, node);
+    node = node_of(draw(b, 0, 3) ? OP_GRU : OP_DENSE, b->last);
+    node.width = draw(b, 0, 1) ? 32 : draw(b, 1, 21);
+    node.direction = draw(b, DIRECTION_BOTH, DIRECTION_REVERSE);
+    add(b, node);
+    node = node_of(OP_RESHAPE, b->last);
+    node.list = (Shape){3, {0, 1, -1}};
+    add(b, node);
+}
+
+static void add_pool(Builder *b) {
+    Node node = node_of(draw(b, OP_AVERAGE_POOL, OP_MAX_POOL), b->last);
+    node.window[0] = node.window[1] = (Sliding){2, 2, 1, 0, 0};
+    if (draw(b, 0, 1))
+        draw_window(b, &node);
+    node.count_padding = draw(b, 0, 1);
+    if (node.op == OP_MAX_POOL) // dilated taps may all lie in the padding
+        node.window[0].dilation = node.window[1].dilation = 1;
+    add(b, node);
+}
+
+static void fill_parameters(Builder *b) {
+    for (TensorCursor at = {0}; model_next_tensor(b->model, &at);) {
+        const double fan_in = (double)at.tensor->size / at.tensor->shape[0];
+        const bool positive = at.tensor->statistic && at.slot == SLOT_VARIANCE;
+        for (size_t i = 0; i < at.tensor->size; i++)
+            at.values[i] = (float)(positive ? random_uniform(&b->random, 0.5, 2)
+                                            : random_uniform(&b->random, -1.5, 1.5) / sqrt(fan_in));
+    }
+}
+
+// The embedding is the graph's result; the scores only complete the model.
+static Model *random_model(uint64_t seed) {
+    Builder b = {.random = random_seeded(seed)};
+    FrontEnd front_end = frontend_preset(PRESET_DCASE);
+    front_end.bands = draw(&b, 5, 21);
+    assert_ok(b.model = model_start(&front_end, draw(&b, 9, 30), &err), err);
+    for (int steps = draw(&b, 2, 7); steps > 0; steps--)
+        (void (*[])(Builder *)){add_conv,      add_conv, add_conv,      add_conv,
+                                add_broadcast, add_pool, add_recurrence}[draw(&b, 0, 6)](&b);
+    Model *model = b.model;
+    Node node = node_of(OP_REDUCE_MEAN, 0);
+    node.list = (Shape){2, {1, 2}};
+    const int result = b.last;
+    add(&b, node);
+    model->outputs[OUTPUT_FRAMES] = b.last;
+    assert_ok(names_add(&model->classes, "a", &err) == 0, err);
+    assert_ok(profiles_default(&model->profiles, 1, 1, &err) && model_lay_out(model, &err), err);
+    fill_parameters(&b);
+    size_t size;
+    char *bytes = model_pack(model, &size, &err);
+    model_free(model);
+    assert_ok(bytes && (model = model_unpack(bytes, size, &err)), err);
+    free(bytes);
+    model->outputs[OUTPUT_EMBEDDING] = result; // past the checks, as its rows are not the scores'
+    return model;
+}
+
+// The caller frees the value of node `last`.
+static float *by_reference(const Model *model, const Shape *shapes, const float *input, int last) {
+    float *values[MAX_NODES] = {0};
+    for (int index = 0; index <= last; index++) {
+        const Node *node = &model->nodes[index];
+        assert_ok(values[index] = allocate_floats(shape_size(&shapes[index]), &err), err);
+        Operands operands = {node, .out = &shapes[index], .y = values[index]};
+        for (int i = 0; i < node->input_count; i++) {
+            operands.in[i] = &shapes[node->inputs[i]];
+            operands.x[i] = values[node->inputs[i]];
+        }
+        for (int slot = 0; slot < MAX_SLOTS; slot++)
+            operands.parameters[slot] = model_tensor(model, index, slot);
+        if (index)
+            OPS[node->op].reference(&operands);
+        else
+            memcpy(values[0], input, shape_size(&shapes[0]) * sizeof(float));
+    }
+    for (int index = 0; index < last; index++)
+        free(values[index]);
+    return values[last];
+}
+
+static void check_model(const Model *model, int seed, int precision, Pool *pool) {
+    static Shape shapes[MAX_NODES];
+    const int result = model->outputs[OUTPUT_EMBEDDING];
+    Network *network;
+    Pass *pass;
+    assert_ok(network = network_create_for(model, 1 << OUTPUT_EMBEDDING, MODE_INFER, precision,
+                                           pool, &err),
+              err);
+    assert_ok(pass = pass_create(network, CLIPS, pool, &err), err);
+    const int frames = pass_fit(pass, seed % 2 ? model->window : 1 + seed % model->window);
+    assert_true(model_shapes(model, frames, shapes));
+    Random random = random_seeded(seed);
+    for (int i = 0; i < CLIPS * frames * model->front_end.bands; i++)
+        pass_input(pass, i % CLIPS)[i / CLIPS] = (float)random_normal(&random);
+    pass_forward(pass, frames, random);
+    for (int clip = 0; clip < CLIPS; clip += 2) {
+        float *expected = by_reference(model, shapes, pass_input(pass, clip), result);
+        const float *got = pass_output(pass, OUTPUT_EMBEDDING, clip);
+        double largest = 1;
+        for (size_t i = 0; i < shape_size(&shapes[result]); i++)
+            largest = fmax(largest, fabsf(expected[i]));
+        for (size_t i = 0; i < shape_size(&shapes[result]); i++)
+            if (!(fabsf(got[i] - expected[i]) <= largest * (precision ? 0.06 : 1e-4)))
+                fail_msg("graph %d, precision %d, value %zu: %g, not %g", seed, precision, i,
+                         got[i], expected[i]);
+        free(expected);
+    }
+    pass_free(pass);
+    network_free(network);
+}
+
+static void random_graphs_match_the_reference(void) {
+    Pool *pool;
+    assert_ok(pool = pool_create(2, &err), err);
+    for (int seed = 0; seed < GRAPHS; seed++) {
+        Model *model = random_model(seed);
+        check_model(model, seed, PRECISION_FP32, seed % 8 ? NULL : pool);
+        if (seed % 3 == 0)
+            check_model(model, seed, PRECISION_FAST, NULL);
+        model_free(model);
+    }
+    pool_free(pool);
+}
+
+// Wide layers on small images, as at a MobileNet's end: the clips share each tile, and the bounded
+// activations are multiplied as bytes.
+static void batched_separable_layers_match_the_reference(void) {
+    Builder b = {.random = random_seeded(7)};
+    FrontEnd front_end = frontend_preset(PRESET_DCASE);
+    front_end.bands = 7;
+    assert_ok(b.model = model_start(&front_end, 9, &err), err);
+    for (int layer = 0; layer < 7; layer++) {
+        Node node = node_of(OP_CONV, b.last);
+        node.width = layer % 2 ? last_shape(&b).dims[2] : 48 + 48 * layer;
+        node.groups = layer % 2 ? node.width : 1;
+        if (layer % 2 || layer == 0)
+            node.window[0] = node.window[1] = (Sliding){3, 1 + (layer == 3), 1, layer != 3, 1};
+        add(&b, node);
+        node = node_of(OP_CLIP, b.last);
+        node.low = 0;
+        node.high = 6;
+        add(&b, node);
+    }
+    Model *model = b.model;
+    const int result = b.last;
+    Node node = node_of(OP_REDUCE_MAX, 0);
+    node.list = (Shape){2, {1, 2}};
+    add(&b, node);
+    model->outputs[OUTPUT_FRAMES] = b.last;
+    assert_ok(names_add(&model->classes, "a", &err) == 0 && model_lay_out(model, &err), err);
+    model->outputs[OUTPUT_EMBEDDING] = result;
+    fill_parameters(&b);
+    for (int seed = 1; seed < 5; seed++)
+        check_model(model, seed, seed > 2, NULL);
+    model_free(model);
+}
+
+// x = 0 1 2 / 3 4 5, for the ops that have no kernel to be compared with.
+static void check_op(Node node, Shape second, const char *shape, const float *expected) {
+    static const float x[] = {0, 1, 2, 3, 4, 5};
+    const Shape first = {2, {2, 3}};
+    Shape out;
+    float y[12];
+    Operands operands = {&node, {&first, &second}, &out, {x, x}, .y = y};
+    assert_ok(OPS[node.op].shape(&node, operands.in, &out, &err), err);
+    assert_string_equal(shape_text(&out).text, shape);
+    OPS[node.op].reference(&operands);
+    for (size_t i = 0; i < shape_size(&out); i++)
+        assert_float_equal(y[i], expected[i], 1e-6);
+}
+
+static void reference_loops_give_known_values(void **state) {
+    (void)state;
+    const Shape none = {0};
+    Node node = node_of(OP_TRANSPOSE, 0);
+    node.list = (Shape){2, {1, 0}};
+    check_op(node, none, "3x2", (float[]){0, 3, 1, 4, 2, 5});
+    check_op(node_of_two(OP_MATMUL, 0, 0), (Shape){2, {3, 2}}, "2x2", (float[]){10, 13, 28, 40});
+    check_op(node_of(OP_SIGN, 0), none, "2x3", (float[]){0, 1, 1, 1, 1, 1});
+    const float low = 1 / (1 + expf(3)), high = 1 - low;
+    check_op(node_of(OP_SOFTMAX, 0), none, "2x3", (float[]){low, low, low, high, high, high});
+    node = node_of_two(OP_CONCAT, 0, 0);
+    node.axis = 1;
+    check_op(node, (Shape){2, {2, 1}}, "2x4", (float[]){0, 1, 2, 0, 3, 4, 5, 1});
+    node = node_of(OP_SLICE, 0);
+    node.axis = 1;
+    node.every = node.times = 2;
+    check_op(node, none, "2x2", (float[]){0, 2, 3, 5});
+    node.op = OP_REPEAT;
+    check_op(node, none, "2x6", (float[]){0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5});
+    node.op = OP_PAD;
+    node.before = 1;
+    node.value = 9;
+    check_op(node, none, "2x4", (float[]){9, 0, 1, 2, 9, 3, 4, 5});
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(reference_loops_give_known_values),
+        IN_EVERY_VARIANT(random_graphs_match_the_reference),
+        IN_EVERY_VARIANT(batched_separable_layers_match_the_reference),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
