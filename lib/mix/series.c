@@ -162,9 +162,9 @@ static bool open_tables(Run *run, Error *err) {
 
 // A scene's file may not replace a sound of the bank.
 static bool note_bank(const Bank *bank, Error *err) {
-    const SoundSet *sets[] = {&bank->foreground, &bank->background, &bank->distractors};
-    for (size_t i = 0; i < COUNT_OF(sets); i++)
-        if (!inputs_note(sets[i]->paths.items, sets[i]->paths.count, err))
+    const Names lists[] = {bank->foreground.paths, bank->background.paths, bank->distractors.paths};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        if (!inputs_note(lists[i].items, lists[i].count, err))
             return false;
     return true;
 }

@@ -7,15 +7,21 @@
 #include "base/memory.h"
 #include "train/history.h"
 
+static bool note_list(const TextList *paths, Error *err) {
+    return inputs_note((char *const *)paths->items, paths->count, err);
+}
+
+static bool note_labels(const LabelLists *labels, Error *err) {
+    return note_list(&labels->strong, err) && note_list(&labels->real_strong, err) &&
+           note_list(&labels->weak, err);
+}
+
 static bool note_inputs(const TrainJob *job, Error *err) {
     const DataFiles *data = &job->data;
-    const TextList *lists[] = {&data->labels.strong,       &data->labels.real_strong,
-                               &data->labels.weak,         &data->valid_streams,
-                               &data->valid_labels.strong, &data->valid_labels.weak};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        if (!inputs_note((char *const *)lists[i]->items, lists[i]->count, err))
-            return false;
-    return input_note(job->from, err) && inputs_note(data->streams, data->stream_count, err);
+    if (!input_note(job->from, err) || !inputs_note(data->streams, data->stream_count, err))
+        return false;
+    return note_list(&data->valid_streams, err) && note_labels(&data->labels, err) &&
+           note_labels(&data->valid_labels, err);
 }
 
 static bool is_device(const char *path) {
