@@ -1,6 +1,7 @@
 #include "labels/match.h"
 
 #include "base/memory.h"
+#include "base/utf8.h"
 
 int compare_events(const void *left, const void *right) {
     const Event *a = left, *b = right;
@@ -28,8 +29,8 @@ static int *match_classes(const Labels *labels, const Names *classes, Error *err
     return class_of;
 }
 
-static bool mark_named(const Labels *labels, const int *clip_of, bool allow_missing,
-                       ClipLabels *bound, Error *err) {
+static bool mark_named(const Labels *labels, const Names *clips, const int *clip_of,
+                       bool allow_missing, ClipLabels *bound, Error *err) {
     const Names *names = &labels->clips.names;
     int first_missing = 0;
     for (int i = 0; i < names->count; i++) {
@@ -40,8 +41,13 @@ static bool mark_named(const Labels *labels, const int *clip_of, bool allow_miss
     }
     if (allow_missing || !bound->missing)
         return true;
-    error_set(err, "%s matches no clip (%d of %d names do not; --allow-missing skips them)",
-              names->items[first_missing], bound->missing, names->count);
+    const char *name = names->items[first_missing], *other = clip_in_other_folder(name, clips);
+    error_set(err, "%s matches no clip (%d of %d names do not; --allow-missing skips them)", name,
+              bound->missing, names->count);
+    if (other)
+        error_set(err, "%s; %s is another recording, or in other folders", err->text, other);
+    else if (!utf8_is_valid(name))
+        error_set(err, "%s; the name is not UTF-8: save the file in that encoding", err->text);
     return labels_blame(labels, &labels->clips, first_missing, err);
 }
 
@@ -78,12 +84,18 @@ bool labels_bind(const Labels *labels, const Names *clips, const Names *classes,
     *bound = (ClipLabels){0};
     int *clip_of = labels_match_clips(labels, clips, err);
     int *class_of = clip_of ? match_classes(labels, classes, err) : NULL;
-    bool ok = class_of && (bound->events = allocate(labels->count, sizeof(Event), err)) &&
-              (bound->first = allocate(clips->count + 2, sizeof(size_t), err)) &&
-              (bound->named = allocate(clips->count, sizeof(bool), err)) &&
-              mark_named(labels, clip_of, allow_missing, bound, err);
+    bool ok = false;
+    if (!class_of)
+        goto done;
+    bound->events = allocate(labels->count, sizeof *bound->events, err);
+    bound->first = allocate(clips->count + 2, sizeof *bound->first, err);
+    bound->named = allocate(clips->count, sizeof *bound->named, err);
+    if (!bound->events || !bound->first || !bound->named)
+        goto done;
+    ok = mark_named(labels, clips, clip_of, allow_missing, bound, err);
     if (ok)
         place_events(labels, clip_of, class_of, clips->count, bound);
+done:
     free(clip_of);
     free(class_of);
     return ok;
@@ -94,4 +106,34 @@ void clip_labels_free(ClipLabels *bound) {
     free(bound->first);
     free(bound->named);
     *bound = (ClipLabels){0};
+}
+
+bool labels_check_onsets(Labels *labels, const Names *clips, const double *durations, int *dropped,
+                         Error *err) {
+    int *clip_of = labels_match_clips(labels, clips, err);
+    if (!clip_of)
+        return false;
+    size_t kept = 0;
+    for (size_t i = 0; i < labels->count; i++) {
+        Event event = labels->events[i];
+        int clip = clip_of[event.clip];
+        bool is_late = clip >= 0 && event.onset > durations[clip];
+        if (is_late && !dropped) {
+            error_set(err, "an event starts at %.10g s in %s, which lasts %.10g s", event.onset,
+                      clips->items[clip], durations[clip]);
+            free(clip_of);
+            return labels_blame_event(labels, i, err);
+        }
+        if (is_late) {
+            ++*dropped;
+            continue;
+        }
+        if (clip >= 0 && dropped)
+            event.offset = MIN(event.offset, durations[clip]);
+        labels->details[kept] = labels->details[i];
+        labels->events[kept++] = event;
+    }
+    labels->count = kept;
+    free(clip_of);
+    return true;
 }

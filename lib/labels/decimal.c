@@ -62,3 +62,20 @@ bool decimal_parse(const char *text, double min, double max, double *value, char
     pointed[at] = '.';
     return parse_real(strpbrk(pointed + at + 1, ".,") ? text : pointed, min, max, value, err);
 }
+
+bool seconds_parse(const char *text, double max, double *seconds, char *mark, Error *err) {
+    const char *rest = text;
+    double minutes = 0;
+    for (int part = 0; part < 2 && strchr(rest, ':'); part++) {
+        uint64_t digits = 0;
+        const char *end = add_digits(rest, &digits);
+        if (end == rest || *end != ':' || (part && digits >= 60))
+            return FAIL(err, "\"%s\" is not a time in seconds or as H:MM:SS", text);
+        minutes = 60 * minutes + (double)digits;
+        rest = end + 1;
+    }
+    if (!decimal_parse(rest, 0, rest == text ? max : 60, seconds, mark, err))
+        return rest != text && FAIL(err, "\"%s\" is not a time in seconds or as H:MM:SS", text);
+    *seconds += 60 * minutes;
+    return *seconds <= max || FAIL(err, "%s is more than %.15g seconds", text, max);
+}

@@ -5,3 +5,5 @@
 
 // Gives what parse_real gives. *mark is the text's '.' or ',', or 0.
 bool decimal_parse(const char *text, double min, double max, double *value, char *mark, Error *err);
+// The same for seconds, which may also be written as 1:02.5 or 1:01:02.5.
+bool seconds_parse(const char *text, double max, double *seconds, char *mark, Error *err);

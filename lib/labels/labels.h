@@ -1,47 +1,99 @@
-// Label files as they are written: strong labels and event lists, weak labels, and durations.
-// See labels/match.h for tying them to clips and classes.
+// Label files as people's tools write them: events, clip tags and durations; see sedpipe-labels(5).
+//
+//     Labels labels;
+//     bool ok = labels_read(&labels, "strong.tsv", LABELS_STRONG, NULL, &err);
+//     ... labels.events[i], whose clip is labels.clips.names.items[labels.events[i].clip] ...
+//     labels_free(&labels);
+//
+// labels/match.h ties them to the clips and classes at hand.
 #pragma once
 
 #include "base/names.h"
+#include "base/options.h"
 
 #define MAX_LABEL_SECONDS 1e9
 
-// The headings that these columns go by; see labels/table.h.
-#define FILENAME_NAMES "filename|file|audio_id|audio_file|clip|path"
-#define ONSET_NAMES "onset|onset_s|onset_time|start|start_time|begin|begin_time"
-#define OFFSET_NAMES "offset|offset_s|offset_time|end|end_time|stop"
+// The headings that these columns go by; see labels/heading.h.
+#define FILENAME_NAMES                                                                             \
+    "filename|begin_path|file|audio_id|audio_file|clip|path|audio_filename|file_path|audio_path|"  \
+    "begin_file|fname|segment_id|in_file|sound_files|recording|recording_id|audio"
+#define ONSET_NAMES "onset|begin_time|start|start_time|begin|onset_time|event_onset|t_min|time"
+#define OFFSET_NAMES "offset|end_time|end|stop|stop_time|offset_time|event_offset|t_max"
 
 typedef struct {
     double onset, offset; // both 0 for a weak label
     int clip, label;
 } Event;
 
+// Where something was read: an index into Labels.files, and a line from 1, or 0 if it has none.
+typedef struct Place {
+    int file, line;
+} Place;
+
+enum { PRESENCE_UNSTATED, PRESENCE_PRESENT, PRESENCE_ABSENT, PRESENCE_UNSURE };
+
+// What else a row says about its event.
+typedef struct {
+    double clock;     // of the onset, in seconds since 1970-01-01T00:00:00; NAN if it has none
+    float confidence; // NAN if it has none
+    int presence;     // PRESENCE_*
+    Place place;
+} EventDetails;
+
 // Names in the order and spelling of the file, each with the place of its first use.
 typedef struct {
     Names names;
-    struct Place {
-        int clip, line;
-    } * places;
+    Place *places;
     size_t capacity;
 } Mentions;
 
 typedef struct {
     char *path;
-    Names files;    // for a folder of label files, the path of each clip's
+    Names files;    // for a folder, the paths of its label files
     Mentions clips; // also those without events
     Mentions classes;
     Event *events;
-    size_t count, capacity;
-    double *durations; // per clip, from labels_read_durations
+    EventDetails *details; // per event
+    size_t count, capacity, details_capacity;
+    double *durations; // per clip, for LABELS_DURATIONS
     size_t duration_capacity;
+    bool has_presence;    // a column says which events are present
+    bool clip_is_guessed; // one file that names no clip, which is therefore named after the file
 } Labels;
 
-// Each fills `labels` from scratch; free it even after a failure.
-// A table with filename, onset, offset and event_label, or a folder of Audacity label files.
+typedef enum {
+    LABELS_STRONG,     // references: without absent events, and soft labels below 0.5
+    LABELS_DETECTIONS, // a system's events, of any confidence, without absent ones
+    LABELS_VERDICTS,   // the same, with the absent ones
+    LABELS_WEAK,       // tags per clip, left out as for LABELS_STRONG
+    LABELS_DURATIONS,
+} LabelKind;
+
+// The values of LABEL_READ_OPTIONS as typed; NULL for the default.
+typedef struct {
+    const char *columns, *min_confidence, *default_label, *label_map;
+} LabelOptions;
+
+#define LABEL_READ_OPTIONS(target)                                                                 \
+    OPTION_TEXT(0, "columns", "ROLE=HEADING,...", &(target)->columns,                              \
+                "name the columns of label files, as in onset=From,label=Bird"),                   \
+        OPTION_TEXT(0, "min-confidence", "SCORE", &(target)->min_confidence,                       \
+                    "leave out labels below this (default: 0.5 in references, else 0)"),           \
+        OPTION_TEXT(0, "default-label", "CLASS", &(target)->default_label,                         \
+                    "the class of events that have no label"),                                     \
+        OPTION_TEXT(0, "label-map", "TABLE", &(target)->label_map,                                 \
+                    "merge and rename the classes of label files")
+
+// A failure is bad usage.
+bool label_options_check(const LabelOptions *options, Error *err);
+
+// `path` is a file, "-", or for events a folder with a file per clip. `options` may be NULL. It
+// reports the rows that it leaves out. Free `labels` even after a failure.
+bool labels_read(Labels *labels, const char *path, LabelKind kind, const LabelOptions *options,
+                 Error *err);
+// The same with the default options.
 bool labels_read_strong(Labels *labels, const char *path, Error *err);
-// A table with filename and event_labels.
 bool labels_read_weak(Labels *labels, const char *path, Error *err);
-// A table with filename and duration.
 bool labels_read_durations(Labels *labels, const char *path, Error *err);
 void labels_free(Labels *labels);
 
@@ -49,5 +101,7 @@ void labels_free(Labels *labels);
 int labels_add_clip(Labels *labels, const char *name, Error *err);
 bool labels_add_event(Labels *labels, Event event, const char *class, int line, Error *err);
 
-// Puts "PATH:LINE: " of a clip's or a class's first use before the message. Returns false.
+// These put "PATH:LINE: " before the message, and return false.
+// For a clip's or a class's first use.
 bool labels_blame(const Labels *labels, const Mentions *mentions, int index, Error *err);
+bool labels_blame_event(const Labels *labels, size_t index, Error *err);

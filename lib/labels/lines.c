@@ -1,12 +1,12 @@
 #include "labels/lines.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <iconv.h>
 #include <stdint.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 
 enum { READ_BYTES = 60 << 10 };
@@ -53,15 +53,23 @@ static bool decode_utf16(Lines *lines, Error *err) {
 }
 
 bool lines_open(Lines *lines, const char *path, Error *err) {
-    *lines = (Lines){.fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY)};
+    *lines = (Lines){.fd = input_open(path, err)};
     if (lines->fd < 0)
-        return FAIL(err, "%s", strerror(errno));
+        return false;
     do {
         if (!fill(lines, err))
             return false;
     } while (lines->end < 2 && !lines->ended);
     bool wide = !strncmp(lines->data, "\xff\xfe", 2) || !strncmp(lines->data, "\xfe\xff", 2);
     return !wide || decode_utf16(lines, err);
+}
+
+const char *lines_peek(Lines *lines, Error *err) {
+    while (lines->end < 256 && !lines->ended)
+        if (!fill(lines, err))
+            return NULL;
+    const char *text = lines->data + (strncmp(lines->data, "\xef\xbb\xbf", 3) ? 0 : 3);
+    return text + strspn(text, " \t\r\n");
 }
 
 bool lines_next(Lines *lines, char **line, size_t *length, Error *err) {

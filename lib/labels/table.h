@@ -3,12 +3,13 @@
 // comma or bar). Titles above it, empty rows, comments and repeats of it are passed over.
 #pragma once
 
-#include "base/error.h"
+#include "labels/heading.h"
+#include "labels/lines.h"
 
 typedef struct Table Table;
 
 typedef struct {
-    // "name|other name|..." in any letter case; blanks, punctuation and a "(unit)" do not count.
+    // "name|other name|..." in any letter case; blanks, punctuation and a unit do not count.
     const char *names;
     bool optional;
 } Column;
@@ -23,11 +24,23 @@ typedef struct {
     bool open_ended;      // rows may have more fields than the header
     CommentHandler *comment;
     void *context;
+    // For tables of many layouts, both or neither. `is_header` replaces the test for the required
+    // columns, and also sees comments. If no header comes before a line that passes `is_row`, the
+    // table has none: no column has a field, and every line from the first on is a row.
+    bool (*is_header)(void *context, const Table *table);
+    bool (*is_row)(void *context, const Table *table);
 } TableFormat;
 
 // Reads up to the header; "-" is stdin. `path` and the columns must outlive the table.
 Table *table_open(const char *path, const TableFormat *format, Error *err);
+// The same for lines that are open already. The table takes them over, even on failure.
+Table *table_from_lines(Lines *lines, const char *path, const TableFormat *format, Error *err);
 void table_close(Table *table);
+
+bool table_has_header(const Table *table);
+char table_separator(const Table *table);
+// For programs that write quotes as they are: none hides a separator or a line's end.
+void table_take_quotes_literally(Table *table);
 
 // Fields are numbered by their position in the file.
 int table_width(const Table *table);
@@ -41,8 +54,11 @@ int table_line(const Table *table);
 int table_row_width(const Table *table);
 // "" for field -1 and past the row's end. Valid until the next row.
 const char *table_text(const Table *table, int field);
-// Takes a decimal point or comma, but not both in one file.
+// Takes a decimal point or comma, but not both in one file. The format's columns are converted
+// from the unit in their heading to seconds, or from percent to a fraction.
 bool table_number(Table *table, int field, double min, double max, double *value, Error *err);
+// A time in `unit`, or as H:MM:SS. A unit that is not one of time is an error.
+bool table_seconds(Table *table, int field, Unit unit, double max, double *seconds, Error *err);
 
 // Puts "PATH:LINE: " before the message, as the calls above do themselves. Returns false.
 bool table_blame(const Table *table, Error *err);

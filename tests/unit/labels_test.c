@@ -150,7 +150,8 @@ static void rows_find_their_clips(void **state) {
 
     static const char *const cases[][2] = {
         {"file,tags\na.wav,Dog", ":2: a.wav is ambiguous"},
-        {"file,tags\np/b.flac,Dog\nq/b.flac,Dog", ":3: q/b.flac is ambiguous"},
+        {"file,tags\np/x/b.flac,Dog\nq/x/b.flac,Dog", ":3: q/x/b.flac is ambiguous"},
+        {"file,tags\ny/b.flac,Dog", ":2: y/b.flac matches no clip"},
         {"file,tags\nx/b.flac,Dog\nq/b.flac,Dog", ":3: q/b.flac matches no clip"},
         {"file,tags\nb,Dog\nb,Cow", ":3: class \"Cow\""},
     };

@@ -1,0 +1,13 @@
+// The parts of a clip's name.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+// Whether the name ends like an audio or a video file, in any letter case.
+bool has_media_extension(const char *name);
+// The length without such an extension. No other counts, since names such as Y0a_30.000_40.000
+// come without one too.
+size_t clip_stem_length(const char *name);
+// What follows the last "../", without slashes or "./" in front.
+const char *clip_relative_name(const char *name);

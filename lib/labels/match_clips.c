@@ -1,0 +1,184 @@
+// A name and a clip match if one path ends with the other. So /data/siteA/rec.wav and rec.wav both
+// match siteA/rec.wav, and siteB/rec.wav does not.
+#include <string.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/utf8.h"
+#include "labels/clip_name.h"
+#include "labels/fields.h"
+#include "labels/match.h"
+
+// What a round of matching disregards; rounds run in the order of these bits' sum.
+enum { NO_EXTENSION = 1, NO_FOLDERS = 2, NO_CASE = 4, ROUNDS = 8 };
+
+// The name in NFC, with single forward slashes and none in front, less what the round disregards
+// besides folders.
+static const char *key_of(const char *name, int round, NormalText *key) {
+    NormalText buffer;
+    const char *from = utf8_normalize(name, round & NO_CASE, &buffer);
+    if (2 * strlen(from) >= sizeof key->text)
+        return name;
+    char *to = key->text;
+    for (; *from; from++) {
+        const char *escape = line_escape(*from); // as Audacity's and Raven's files hold it
+        char c = (char)(escape || *from == '\\' ? '/' : *from);
+        bool follows_slash = to > key->text && to[-1] == '/';
+        bool is_dot_folder = follows_slash && c == '.' && (from[1] == '/' || from[1] == '\\');
+        if (!is_dot_folder && !(follows_slash && c == '/'))
+            *to++ = c;
+        if (escape)
+            *to++ = escape[1];
+    }
+    *to = '\0';
+    if (round & NO_EXTENSION)
+        key->text[clip_stem_length(key->text)] = '\0';
+    return clip_relative_name(key->text);
+}
+
+// The path without its first folder, or NULL if it has none.
+static const char *tail_of(const char *path) {
+    const char *slash = strchr(path, '/');
+    return slash ? slash + 1 : NULL;
+}
+
+// Two rows may name one clip as "a.wav", "A.WAV" or "a", but not as "x/a.wav" and "y/a.wav", or as
+// "a.wav" and "a.mp3".
+static bool are_spellings(const char *a, const char *b) {
+    NormalText first, second;
+    int round = NO_CASE | (has_media_extension(a) && has_media_extension(b) ? 0 : NO_EXTENSION);
+    return strcmp(key_of(a, round, &first), key_of(b, round, &second)) == 0;
+}
+
+// The first two clips that have some key: each is an index + 1, or 0.
+typedef struct {
+    int first, second;
+} Holders;
+
+typedef struct {
+    Names keys;
+    Holders *holders; // per key
+    size_t capacity;
+} KeyIndex;
+
+static bool index_add(KeyIndex *index, const char *key, int clip, Error *err) {
+    int known = index->keys.count, at = names_add(&index->keys, key, err);
+    if (at < 0 || !RESERVE(index->holders, index->capacity, at + 1, err))
+        return false;
+    if (at == known)
+        index->holders[at] = (Holders){clip + 1, 0};
+    else if (!index->holders[at].second)
+        index->holders[at].second = clip + 1;
+    return true;
+}
+
+static Holders index_find(const KeyIndex *index, const char *key) {
+    int at = names_find(&index->keys, key);
+    return at < 0 ? (Holders){0} : index->holders[at];
+}
+
+static void index_free(KeyIndex *index) {
+    names_free(&index->keys);
+    free(index->holders);
+}
+
+typedef struct {
+    const Names *names, *clips;
+    int *clip_of; // per name
+    int unmatched, *culprit;
+    struct Claim {
+        int name, round; // name + 1, or 0
+    } * claims;          // per clip
+} Matching;
+
+static bool claim(Matching *m, int name, Holders holders, int round, Error *err) {
+    char **names = m->names->items, **clips = m->clips->items;
+    struct Claim *earlier = &m->claims[holders.first - 1];
+    if (holders.second) {
+        error_set(err, "%s is ambiguous: it matches both %s and %s", names[name],
+                  clips[holders.first - 1], clips[holders.second - 1]);
+    } else if (!earlier->name || are_spellings(names[name], names[earlier->name - 1])) {
+        m->clip_of[name] = holders.first - 1;
+        m->unmatched--;
+        *earlier = earlier->name ? *earlier : (struct Claim){name + 1, round};
+        return true;
+    } else if (earlier->round < round) {
+        return true; // the clip has a closer match
+    } else {
+        error_set(err, "%s is ambiguous: both it and %s match %s", names[name],
+                  names[earlier->name - 1], clips[holders.first - 1]);
+    }
+    *m->culprit = name;
+    return false;
+}
+
+// The clips that end with the whole name, or else the longest clip that the name ends with.
+static Holders find_holders(const KeyIndex *whole, const KeyIndex *tails, const char *key,
+                            int round) {
+    if (!(round & NO_FOLDERS))
+        return index_find(whole, key);
+    Holders holders = index_find(tails, key);
+    for (const char *tail = tail_of(key); tail && !holders.first; tail = tail_of(tail))
+        holders = index_find(whole, tail);
+    return holders;
+}
+
+static bool match_round(Matching *m, int round, Error *err) {
+    KeyIndex whole = {0}, tails = {0};
+    NormalText buffer;
+    bool ok = true;
+    for (int clip = 0; ok && clip < m->clips->count; clip++) {
+        const char *key = key_of(m->clips->items[clip], round, &buffer);
+        ok = index_add(&whole, key, clip, err);
+        for (key = tail_of(key); ok && key && round & NO_FOLDERS; key = tail_of(key))
+            ok = index_add(&tails, key, clip, err);
+    }
+    for (int name = 0; ok && name < m->names->count; name++) {
+        if (m->clip_of[name] >= 0)
+            continue;
+        const char *key = key_of(m->names->items[name], round, &buffer);
+        Holders holders = find_holders(&whole, &tails, key, round);
+        ok = !holders.first || claim(m, name, holders, round, err);
+    }
+    index_free(&whole);
+    index_free(&tails);
+    return ok;
+}
+
+int *match_clips(const Names *names, const Names *clips, int *culprit, Error *err) {
+    Matching m = {names, clips, .unmatched = names->count, .culprit = culprit};
+    m.clip_of = allocate(names->count, sizeof *m.clip_of, err);
+    m.claims = allocate(clips->count, sizeof *m.claims, err);
+    bool ok = m.clip_of && m.claims;
+    for (int name = 0; ok && name < names->count; name++) {
+        int clip = m.clip_of[name] = names_find(clips, names->items[name]);
+        if (clip >= 0)
+            ok = claim(&m, name, (Holders){clip + 1, 0}, -1, err);
+    }
+    for (int round = 0; ok && m.unmatched && round < ROUNDS; round++)
+        ok = match_round(&m, round, err);
+    free(m.claims);
+    if (ok)
+        return m.clip_of;
+    free(m.clip_of);
+    return NULL;
+}
+
+int *labels_match_clips(const Labels *labels, const Names *clips, Error *err) {
+    int culprit = -1, *clip_of = match_clips(&labels->clips.names, clips, &culprit, err);
+    if (culprit >= 0)
+        labels_blame(labels, &labels->clips, culprit, err);
+    // Audacity calls its export "Labels 1.txt", and a pipe has no name at all.
+    if (clip_of && labels->clip_is_guessed && clips->count == 1)
+        clip_of[0] = 0;
+    return clip_of;
+}
+
+const char *clip_in_other_folder(const char *name, const Names *clips) {
+    NormalText wanted_buffer, buffer;
+    const char *wanted = path_base(key_of(name, NO_EXTENSION, &wanted_buffer));
+    for (int clip = 0; clip < clips->count; clip++)
+        if (strcmp(path_base(key_of(clips->items[clip], NO_EXTENSION, &buffer)), wanted) == 0)
+            return clips->items[clip];
+    return NULL;
+}
