@@ -1,7 +1,6 @@
 #include "search/whitening.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "kernel/signal.h"
@@ -29,7 +28,6 @@ bool step_reader_read(StepReader *reader, int64_t first, int count, Error *err) 
     const Whitening *space = reader->whitening;
     const int step = space->step_frames, steps = CEIL_DIV(count, step);
     const int block_frames = step * MAX(1, BLOCK_VALUES / (step * space->width));
-    const size_t used = (size_t)steps * space->stride;
     const size_t room = (size_t)ROUND_UP(steps, SIMILARITY_ROWS) * space->stride;
     if (!reader->block)
         reader->block = allocate_floats((size_t)block_frames * space->width, err);
@@ -46,7 +44,8 @@ bool step_reader_read(StepReader *reader, int64_t first, int count, Error *err) 
                           space->width, space->centre, space->scale, out);
     }
     if (space->matrix) {
-        memset(out, 0, (room - used) * sizeof *out);
+        for (size_t i = (size_t)steps * space->stride; i < room; i++)
+            reader->steps[i] = 0;
         kernels->whiten(reader->steps, steps, space->stride, space->matrix);
     }
     return true;
