@@ -100,4 +100,22 @@ static bool adam(const AdamStep *shared, size_t offset, size_t count) {
     return lane_sum(poison) == 0;
 }
 
-const TrainingKernels VARIANT_NAME(training_kernels) = {mix, colour, adam};
+// Returns the same as adam_lanes.
+INLINE Vec descend_lanes(const PlainStep *step, size_t at, size_t lanes) {
+    Vec value = step->shrink * load_lanes(step->values + at, lanes) -
+                step->rate * load_lanes(step->direction + at, lanes);
+    Vec average = step->keep * load_lanes(step->average + at, lanes) + (1 - step->keep) * value;
+    store_lanes(step->values + at, value, lanes);
+    store_lanes(step->average + at, average, lanes);
+    return value * 0;
+}
+
+static bool descend(const PlainStep *shared, size_t offset, size_t count) {
+    const PlainStep step = *shared;
+    Vec poison = {0};
+#define DESCEND(at, lanes) poison += descend_lanes(&step, offset + (at), lanes)
+    FOR_VECTORS(count, DESCEND);
+    return lane_sum(poison) == 0;
+}
+
+const TrainingKernels VARIANT_NAME(training_kernels) = {mix, colour, adam, descend};

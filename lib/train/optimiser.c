@@ -38,17 +38,42 @@ static bool suits_muon(const Model *model, int node, const Tensor *tensor) {
     return tensor->rank > 1 && tensor->shape[1] > 1 && !is_head;
 }
 
-// Adam without a memory and with a divisor of 1 takes a plain step, here in Muon's direction.
-static AdamStep muon_step(const Optimiser *optimiser, AdamStep step, const Tensor *tensor,
-                          double rate) {
+// What one tensor's step depends on, for either optimiser.
+typedef struct {
+    double rate;
+    float shrink;       // what weight decay leaves
+    float teacher_keep; // the old teacher's part in the new one
+} StepSizes;
+
+static bool muon_step(const Optimiser *optimiser, const Tensor *tensor, StepSizes sizes) {
     muon_direction(optimiser->gradient + tensor->offset, optimiser->mean + tensor->offset,
                    tensor->shape[0], (int)(tensor->size / tensor->shape[0]),
                    optimiser->scratch + 3 * tensor->offset);
-    step.mean = optimiser->scratch + 2 * tensor->offset;
-    step.beta1 = step.square_scale = 0;
-    step.epsilon = 1;
-    step.step_size = (float)rate;
-    return step;
+    PlainStep step = {.values = optimiser->student->values,
+                      .average = optimiser->teacher->values,
+                      .direction = optimiser->gradient,
+                      .rate = (float)sizes.rate,
+                      .shrink = sizes.shrink,
+                      .keep = sizes.teacher_keep};
+    return KERNELS(training_kernels)->descend(&step, tensor->offset, tensor->size);
+}
+
+// `taken` counts this step too.
+static bool adam_step(const Optimiser *optimiser, const Tensor *tensor, StepSizes sizes,
+                      double taken) {
+    AdamStep step = {.values = optimiser->student->values,
+                     .average = optimiser->teacher->values,
+                     .mean = optimiser->mean,
+                     .square = optimiser->square,
+                     .gradient = optimiser->gradient,
+                     .beta1 = (float)BETA1,
+                     .beta2 = (float)BETA2,
+                     .epsilon = (float)EPSILON,
+                     .step_size = (float)(sizes.rate / (1 - pow(BETA1, taken))),
+                     .square_scale = (float)(1 / (1 - pow(BETA2, taken))),
+                     .shrink = sizes.shrink,
+                     .keep = sizes.teacher_keep};
+    return KERNELS(training_kernels)->adam(&step, tensor->offset, tensor->size);
 }
 
 typedef struct {
@@ -65,29 +90,18 @@ static void update_node(void *context, int node, int thread) {
     const Recipe *recipe = update->recipe;
     const Model *model = optimiser->student;
     Schedule schedule = schedule_at(recipe, update->step);
-    double taken = (double)update->step + 1;
     double rate =
         schedule.rate * (in_discriminator(model, node) ? recipe->domain_rate : recipe->rate);
-    AdamStep step = {.values = model->values,
-                     .average = optimiser->teacher->values,
-                     .mean = optimiser->mean,
-                     .square = optimiser->square,
-                     .gradient = optimiser->gradient,
-                     .beta1 = (float)BETA1,
-                     .beta2 = (float)BETA2,
-                     .epsilon = (float)EPSILON,
-                     .step_size = (float)(rate / (1 - pow(BETA1, taken))),
-                     .square_scale = (float)(1 / (1 - pow(BETA2, taken))),
-                     .keep = (float)schedule.teacher_keep};
     for (int slot = 0; slot < MAX_SLOTS; slot++) {
         const Tensor *tensor = &model->nodes[node].tensors[slot];
         if (!tensor->name || tensor->statistic || model->nodes[node].frozen)
             continue;
-        step.shrink = tensor->rank > 1 ? (float)(1 - rate * recipe->weight_decay) : 1;
-        AdamStep taking = recipe->optimiser == OPTIMISER_MUON && suits_muon(model, node, tensor)
-                              ? muon_step(optimiser, step, tensor, rate)
-                              : step;
-        if (!KERNELS(training_kernels)->adam(&taking, tensor->offset, tensor->size))
+        StepSizes sizes = {rate, tensor->rank > 1 ? (float)(1 - rate * recipe->weight_decay) : 1,
+                           (float)schedule.teacher_keep};
+        bool finite = recipe->optimiser == OPTIMISER_MUON && suits_muon(model, node, tensor)
+                          ? muon_step(optimiser, tensor, sizes)
+                          : adam_step(optimiser, tensor, sizes, (double)update->step + 1);
+        if (!finite)
             update->finite = false;
     }
 }

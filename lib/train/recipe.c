@@ -82,6 +82,9 @@ void recipe_options(Recipe *r, Option *table) {
 
         CHOICE("architecture", ARCHITECTURE_CHOICES, &r->architecture,
                "the network to train (default: crnn, or that of --from)"),
+        OPTION_TEXT(
+            0, "freeze", "NODE", &r->freeze,
+            "with --from, keep this node or output, such as embedding, and all that it depends on as they are"),
         REAL("dropout", "X", &r->dropout, 0, 0.95,
              "share of activations that dropout sets to zero (default: 0.2)"),
         CHOICE("scaling", SCALING_CHOICES, &r->scaling,

@@ -26,6 +26,7 @@ enum { MAX_BATCH = 1024 };
 typedef struct {
     int architecture, scaling, fill_window, pooling;
     double dropout, scaling_offset, scaling_range, window, init_gain, prior;
+    const char *freeze; // a node, an output or "none"; NULL leaves it to the starting model
 
     long long steps, seed;
     const char *batch_text;

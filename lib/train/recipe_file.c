@@ -84,7 +84,7 @@ bool recipe_read(Recipe *recipe, const char *path, const Command *command, Error
 }
 
 static void print_setting(FILE *out, const Option *option) {
-    if (option->text)
+    if (option->text && *option->text)
         fprintf(out, "%s = %s\n", option->name, *option->text);
     else if (option->choice && *option->choice != UNSET)
         fprintf(out, "%s = %s\n", option->name,

@@ -4,12 +4,13 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/parse.h"
 #include "labels/match.h"
 #include "modelfile/architectures.h"
 #include "nn/network.h"
 
 static const double DEFAULT_DROPOUT = 0.2, SHORTEST_WINDOW = 2, LONGEST_WINDOW = 10;
-static const Scaling DEFAULT_SCALING = {SCALING_LEVEL, .offset_db = -20, .range_db = 20};
+static const double MIN_WINDOW_SECONDS = 2;
 
 #define SETTLE(setting, value) ((setting) = (setting) == UNSET ? (value) : (setting))
 
@@ -22,17 +23,46 @@ static double fitting_window(const Dataset *dataset) {
     return fmin(longest, LONGEST_WINDOW);
 }
 
+// Features in natural logarithms get the same decibels in their own unit, counted from silence.
+static Scaling default_scaling(const FrontEnd *front_end) {
+    if (front_end->logarithm == LOGARITHM_DB)
+        return (Scaling){SCALING_LEVEL, .offset_db = -20, .range_db = 20};
+    double per_db = frontend_value_per_db(front_end);
+    return (Scaling){SCALING_LEVEL, frontend_silence(front_end) + 30 * per_db,
+                     fmax(1, 20 * per_db)};
+}
+
+// Inference puts silence around a clip shorter than this. It is no longer than half of the training
+// clips are, since a network that learnt from short clips has not heard that silence.
+static int fitting_min_window(const Dataset *dataset, const Model *model, const Model *base) {
+    const Corpus *corpus = &dataset->training;
+    const FrontEnd *front_end = &model->front_end;
+    if (model->fill_window)
+        return 0;
+    if (base && base->min_window > 0)
+        return MIN(base->min_window, model->window);
+    int frames = MIN(model->window, (int)(MIN_WINDOW_SECONDS * front_end->rate / front_end->hop));
+    for (; !corpus->endless && frames > 0; frames--) {
+        int shorter = 0;
+        for (int i = 0; i < corpus->names.count; i++)
+            shorter += corpus->clips[i].frames < frames;
+        if (2 * shorter <= corpus->names.count)
+            break;
+    }
+    return frames;
+}
+
 static void settle_recipe(Recipe *recipe, const Dataset *dataset, const Model *base) {
     const FrontEnd *front_end = &dataset->training.front_end;
-    Scaling scaling = base ? base->scaling : DEFAULT_SCALING;
+    Scaling usual = default_scaling(front_end), scaling = base ? base->scaling : usual;
     if (!base)
         SETTLE(recipe->architecture, ARCHITECTURE_CRNN);
     if (recipe->architecture != UNSET)
         SETTLE(recipe->dropout, DEFAULT_DROPOUT);
     SETTLE(recipe->scaling, scaling.kind);
     bool has_levels = scaling.kind != SCALING_MINMAX;
-    SETTLE(recipe->scaling_offset, (has_levels ? scaling : DEFAULT_SCALING).offset_db);
-    SETTLE(recipe->scaling_range, (has_levels ? scaling : DEFAULT_SCALING).range_db);
+    SETTLE(recipe->scaling_offset, (has_levels ? scaling : usual).offset_db);
+    SETTLE(recipe->scaling_range, (has_levels ? scaling : usual).range_db);
     SETTLE(recipe->fill_window, base && base->fill_window);
     SETTLE(recipe->window, base ? (base->window - 0.5) * front_end->hop / front_end->rate
                                 : fitting_window(dataset));
@@ -47,9 +77,17 @@ static bool graft(Model *model, const Blueprint *blueprint, const Names *classes
                   Error *err) {
     if (model->patch_step || model->outputs[OUTPUT_FRAMES] < 0)
         return FAIL(err, "the starting model gives no logits per frame to train");
-    for (int output = OUTPUT_FRAMES; output <= OUTPUT_ATTENTION; output++)
-        if (model->outputs[output] >= 0 && model->nodes[model->outputs[output]].op == OP_DENSE)
-            model->nodes[model->outputs[output]].width = classes->count;
+    if (model->outputs[OUTPUT_TAGS] >= 0)
+        return FAIL(err, "the starting model has its own output for tags, which cannot be trained");
+    if ((blueprint->cnn_head || blueprint->discriminator) && model->outputs[OUTPUT_EMBEDDING] < 0)
+        return FAIL(err, "tag-consistency and domain-weight need a model with an embedding");
+    for (int output = OUTPUT_FRAMES; output <= OUTPUT_ATTENTION; output++) {
+        Node *head = model->outputs[output] < 0 ? NULL : &model->nodes[model->outputs[output]];
+        if (head && head->op == OP_DENSE)
+            head->width = classes->count;
+        else if (head && !names_equal(classes, &model->classes))
+            return FAIL(err, "the starting model ends in no dense layer, so its classes are fixed");
+    }
     for (int i = 0; dropout != UNSET && i < model->node_count; i++)
         if (model->nodes[i].share > 0)
             model->nodes[i].share = dropout;
@@ -127,8 +165,43 @@ static bool initialise(Model *model, const Recipe *recipe, Random random, Error 
     return true;
 }
 
+// `name` is an output, a node, or "none".
+static bool freeze_up_to(Model *model, const char *name, Error *err) {
+    int output, last = model_find_node(model, name);
+    if (parse_choice(name, OUTPUT_CHOICES, &output, err) && model->outputs[output] >= 0)
+        last = model->outputs[output];
+    if (last < 0 && strcmp(name, "none") != 0)
+        return FAIL(err, "freeze: no node or output is named \"%s\"; see crnn-model info", name);
+    for (int i = 0; i < model->node_count; i++)
+        model->nodes[i].frozen = i == last;
+    for (int i = last; i > 0; i--)
+        for (int k = 0; model->nodes[i].frozen && k < model->nodes[i].input_count; k++)
+            model->nodes[model->nodes[i].inputs[k]].frozen = true;
+    model->nodes[0].frozen = false; // the input
+    return true;
+}
+
+// Whether the recipe's losses have outputs to work on.
+static bool check_outputs(const Model *model, const Recipe *recipe, Error *err) {
+    for (int output = OUTPUT_FRAMES; output <= OUTPUT_DOMAIN; output++)
+        if (model->outputs[output] >= 0 && model->nodes[model->outputs[output]].frozen)
+            return FAIL(err, "the output \"%s\" is frozen; freeze only what comes before it",
+                        choice_name(OUTPUT_CHOICES, output).text);
+    if (model->pooling == POOLING_ATTENTION && model->outputs[OUTPUT_ATTENTION] < 0)
+        return FAIL(err, "the model has no attention output; choose another pooling");
+    int embedding = model->outputs[OUTPUT_EMBEDDING];
+    if (recipe->regulariser != REGULARISER_NONE &&
+        (embedding < 0 || model->nodes[embedding].frozen))
+        return FAIL(err, "the regulariser needs an embedding that is not frozen; give --reg none");
+    return true;
+}
+
 Model *setup_model(Recipe *recipe, const Dataset *dataset, const Model *base, Random random,
                    Error *err) {
+    if (recipe->freeze && !base) {
+        error_set(err, "freeze: only a trained model has weights to keep; give --from");
+        return NULL;
+    }
     settle_recipe(recipe, dataset, base);
     bool grafted = recipe->architecture == UNSET;
     Blueprint blueprint = {.architecture = grafted ? ARCHITECTURE_CRNN : recipe->architecture,
@@ -144,8 +217,11 @@ Model *setup_model(Recipe *recipe, const Dataset *dataset, const Model *base, Ra
     model->fill_window = recipe->fill_window;
     model->pooling = recipe->pooling;
     model->window = 1 + (int)fmin(recipe->window * front_end->rate / front_end->hop, 1e9);
+    model->min_window = fitting_min_window(dataset, model, base);
     bool ok = !grafted || graft(model, &blueprint, &dataset->classes, recipe->dropout, err);
-    ok = ok && model_lay_out(model, err) && initialise(model, recipe, random, err);
+    ok = ok && (!recipe->freeze || freeze_up_to(model, recipe->freeze, err));
+    ok = ok && model_lay_out(model, err) && check_outputs(model, recipe, err);
+    ok = ok && initialise(model, recipe, random, err);
     if (ok && (!base || copy_values(model, base, err)))
         return model;
     model_free(model);

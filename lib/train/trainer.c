@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "base/parse.h"
 #include "stream/unpack.h"
 #include "train/batch.h"
 #include "train/losses.h"
@@ -44,6 +45,30 @@ static bool create_pass(Trainer *trainer, int which, Mode mode, Pass **pass, Err
                                       trainer->pool, err));
 }
 
+static bool has_loss(const Model *model, const Recipe *recipe, int output) {
+    return model->outputs[output] >= 0 && output <= OUTPUT_DOMAIN &&
+           (output != OUTPUT_EMBEDDING || recipe->regulariser != REGULARISER_NONE);
+}
+
+// The losses take one row of each output per stride of input frames, which an imported network
+// need not give.
+static bool check_rows(const Batch *batch, Error *err) {
+    const Model *model = batch->model;
+    Shape *shapes = allocate(model->node_count, sizeof *shapes, err);
+    if (!shapes)
+        return false;
+    bool ok = model_shapes(model, batch->frames, shapes);
+    for (int output = 0; ok && output < OUTPUT_COUNT; output++)
+        if (has_loss(model, batch->recipe, output))
+            ok = shapes[model->outputs[output]].dims[0] >=
+                 output_count(&batch->geometry, batch->frames);
+    free(shapes);
+    return ok ||
+           FAIL(err,
+                "the network's outputs do not cover its %d input frames, so it cannot be trained",
+                batch->frames);
+}
+
 static bool prepare(Trainer *trainer, Error *err) {
     const Recipe *recipe = trainer->recipe;
     const Model *model = trainer->state->models[SAVE_STUDENT];
@@ -54,12 +79,18 @@ static bool prepare(Trainer *trainer, Error *err) {
     trainer->scratch_size =
         objective_scratch(output_count(&trainer->batch.geometry, model->window), classes);
     bool taught = teacher_compares(recipe) || (recipe->mixup > 0 && recipe->mixup_over == MIX_ALL);
-    return create_pass(trainer, SAVE_STUDENT, MODE_STUDENT, &trainer->student, err) &&
-           (!taught || create_pass(trainer, SAVE_TEACHER, MODE_TEACHER, &trainer->teacher, err)) &&
-           (trainer->class_weights = allocate_floats(classes, err)) &&
-           (trainer->terms = allocate(count, sizeof *trainer->terms, err)) &&
-           (trainer->scratch =
-                allocate_floats(pool_threads(trainer->pool) * trainer->scratch_size, err));
+    if (!create_pass(trainer, SAVE_STUDENT, MODE_STUDENT, &trainer->student, err))
+        return false;
+    if (taught && !create_pass(trainer, SAVE_TEACHER, MODE_TEACHER, &trainer->teacher, err))
+        return false;
+    for (int output = 0; output < OUTPUT_COUNT; output++)
+        if (has_loss(model, recipe, output) && !pass_output_gradient(trainer->student, output, 0))
+            return FAIL(err, "no weights are left to train before the output \"%s\"",
+                        choice_name(OUTPUT_CHOICES, output).text);
+    trainer->class_weights = allocate_floats(classes, err);
+    trainer->terms = allocate(count, sizeof *trainer->terms, err);
+    trainer->scratch = allocate_floats(pool_threads(trainer->pool) * trainer->scratch_size, err);
+    return trainer->class_weights && trainer->terms && trainer->scratch;
 }
 
 Trainer *trainer_create(const Recipe *recipe, Sampler *sampler, State *state, Random random,
@@ -92,6 +123,9 @@ static bool load_batch(Trainer *trainer, int64_t step, Random random, Error *err
     sampler_pick(trainer->sampler, step, trainer->batch.picks);
     if (!batch_load(&trainer->batch, random, err))
         return false;
+    trainer->batch.frames = pass_fit(trainer->student, trainer->batch.frames);
+    if (!check_rows(&trainer->batch, err))
+        return false;
     int scenes = sampler_scenes(trainer->sampler, step);
     for (int i = 0; i < scenes; i++)
         class_statistics_add(&trainer->state->class_statistics, trainer->batch.picks[i].clip);
@@ -105,10 +139,12 @@ static void set_objective(Trainer *trainer, double ramp) {
     const Model *model = trainer->state->models[SAVE_STUDENT];
     balance_classes(trainer->state->class_statistics.seconds, model->classes.count, recipe->tbfl_k,
                     recipe->tbfl_beta, trainer->class_weights);
+    int embedding_width =
+        recipe->regulariser == REGULARISER_NONE ? 0 : model_output_width(model, OUTPUT_EMBEDDING);
     trainer->objective = (Objective){.recipe = recipe,
                                      .classes = model->classes.count,
                                      .pooling = model->pooling,
-                                     .embedding_width = model_output_width(model, OUTPUT_EMBEDDING),
+                                     .embedding_width = embedding_width,
                                      .class_weights = trainer->class_weights,
                                      .ramp = ramp};
 }
@@ -137,11 +173,12 @@ static void clip_loss(void *context, int i, int thread) {
                         batch->examples[i].outputs;
     }
     for (int output = 0; output < OUTPUT_COUNT; output++) {
-        if (model->outputs[output] < 0)
+        if (!has_loss(model, trainer->recipe, output))
             continue;
         size_t start = (size_t)batch->starts[i] * model_output_width(model, output);
         outputs.student[output] = pass_output(trainer->student, output, i) + start;
-        outputs.gradient[output] = pass_output_gradient(trainer->student, output, i) + start;
+        float *gradient = pass_output_gradient(trainer->student, output, i);
+        outputs.gradient[output] = gradient ? gradient + start : NULL;
         if (teacher_compares(trainer->recipe) &&
             (output == OUTPUT_FRAMES || output == OUTPUT_ATTENTION))
             outputs.teacher[output] = pass_output(trainer->teacher, output, i) + start;

@@ -1,7 +1,6 @@
 #include "train/validation.h"
 
 #include <math.h>
-#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/parse.h"
@@ -9,7 +8,6 @@
 #include "evaluate/evaluation.h"
 #include "evaluate/replay.h"
 #include "nn/predictor.h"
-#include "stream/writer.h"
 
 // The clips of one kind, in the scorer's terms.
 typedef struct {
@@ -62,22 +60,35 @@ static bool predict_clip(Predictor *predictor, const Model *model, const Clip *c
     return ok && predictor_take(predictor, &end, err);
 }
 
-static bool write_record(void *writer, const Record *record, Error *err) {
-    return stream_write(*(StreamWriter **)writer, record, err);
+static bool keep_record(void *context, const Record *record, Error *err) {
+    Posteriors *posteriors = context;
+    if (record->type == RECORD_END)
+        return true;
+    if (record->type == RECORD_CLIP_START)
+        return posteriors_add_clip(posteriors, record->clip.name, err);
+    ClipScores *clip = &posteriors->clips[posteriors->names.count - 1];
+    int classes = posteriors->header.width;
+    if (record->type == RECORD_CLIP_END) {
+        clip->duration = record->duration;
+        return true;
+    }
+    return record->type == RECORD_TAGS
+               ? clip_scores_add_tags(clip, record->values, classes, err)
+               : clip_scores_add_frames(clip, record->values, record->frame_count, classes, err);
 }
 
-// Writes to `fd` what crnn-fwd would.
-static bool predict(const Ensemble *ensemble, const Selection *set, Pool *pool, int fd,
-                    Error *err) {
+// Gathers what crnn-fwd would write.
+static bool predict(const Ensemble *ensemble, const Selection *set, Pool *pool,
+                    Posteriors *posteriors, Error *err) {
     const Model *model = ensemble->models[0];
     const FrontEnd *front_end = &model->front_end;
     Header header = {KIND_LOGMEL,     front_end->bands,      front_end->hop,
                      front_end->rate, .has_front_end = true, .front_end = *front_end};
     float *buffer = allocate_floats((size_t)model->window * front_end->bands, err);
-    StreamWriter *writer = NULL;
     Predictor *predictor =
-        buffer ? predictor_create(ensemble, &header, NULL, pool, write_record, &writer, err) : NULL;
-    bool ok = predictor && (writer = stream_create(fd, predictor_header(predictor), err));
+        buffer ? predictor_create(ensemble, &header, NULL, pool, keep_record, posteriors, err)
+               : NULL;
+    bool ok = predictor && header_copy(&posteriors->header, predictor_header(predictor), err);
     for (int i = 0; ok && i < set->count; i++) {
         char name[16]; // clips of two corpora may share a name
         snprintf(name, sizeof name, "%d", i);
@@ -88,22 +99,7 @@ static bool predict(const Ensemble *ensemble, const Selection *set, Pool *pool, 
     }
     ok = ok && predictor_take(predictor, &(Record){.type = RECORD_END}, err);
     predictor_free(predictor);
-    stream_writer_free(writer);
     free(buffer);
-    return ok;
-}
-
-static bool gather_posteriors(const Ensemble *ensemble, const Selection *set, Pool *pool,
-                              System *system, Error *err) {
-    FILE *file = tmpfile();
-    if (!file)
-        return FAIL_ERRNO(err, "a temporary file");
-    char path[32];
-    snprintf(path, sizeof path, "/dev/fd/%d", fileno(file));
-    bool ok = predict(ensemble, set, pool, fileno(file), err) &&
-              (lseek(fileno(file), 0, SEEK_SET) == 0 || FAIL_ERRNO(err, path)) &&
-              system_read(system, (char *[]){path}, 1, pool, err);
-    fclose(file);
     return ok;
 }
 
@@ -127,18 +123,18 @@ static bool score_kind(const Ensemble *ensemble, const ClipList *clips, int kind
                        Summary *summary, Error *err) {
     const Profiles *profiles = &ensemble->models[0]->profiles;
     Selection set = {0};
-    System system = {0};
-    Posteriors smooth = {0};
+    Posteriors raw = {0}, smooth = {0};
     bool ok = select_clips(&set, clips, kind, err);
-    if (ok && set.count > 0)
-        ok = gather_posteriors(ensemble, &set, pool, &system, err) &&
-             (kind == DATA_WEAK ||
-              replay_smoothing(&system.posteriors, 0, ensemble->width,
-                               profiles->items[profiles->preferred].classes, &smooth, err)) &&
-             summarise_set(&set, kind, kind == DATA_WEAK ? &system.posteriors : &smooth, pool,
-                           summary, err);
+    if (!ok || set.count == 0)
+        goto done;
+    ok = predict(ensemble, &set, pool, &raw, err);
+    if (ok && kind == DATA_STRONG)
+        ok = replay_smoothing(&raw, 0, ensemble->width,
+                              profiles->items[profiles->preferred].classes, &smooth, err);
+    ok = ok && summarise_set(&set, kind, kind == DATA_STRONG ? &smooth : &raw, pool, summary, err);
+done:
     posteriors_free(&smooth);
-    system_free(&system);
+    posteriors_free(&raw);
     clip_labels_free(&set.labels);
     free(set.durations);
     free(set.clips);

@@ -167,6 +167,45 @@ same_scores() {
     refuses 1 "another architecture" crnn-train --from base.bin --architecture crnn -s b.strong -o m.bin b.mel
 }
 
+embeddings() {
+    crnn-fwd -m "$1" --emit embedding c.mel | frames2txt
+}
+
+@test "frozen nodes stay as they are, and the rest learns" {
+    train -s a.strong -o base.bin a.mel
+    embeddings base.bin >base.txt
+    set -- -s b.strong --steps 30 --rate 0.01 --weight-decay 0.1 b.mel
+    for optimiser in adam muon; do
+        crnn-train "$@" --from base.bin --freeze embedding --optimiser $optimiser --log log.tsv \
+            --teacher teacher.bin -o frozen.bin
+        embeddings frozen.bin | cmp - base.txt
+        embeddings teacher.bin | cmp - base.txt
+        holds "$(column strong log.tsv | tail -1) < 0.7 * $(column strong log.tsv | head -1)"
+    done
+    crnn-train "$@" --steps 2 --from frozen.bin --freeze none -o thawed.bin
+    embeddings thawed.bin >thawed.txt
+    run -1 cmp base.txt thawed.txt
+    refuses 1 'named "conv99"' crnn-train "$@" --from base.bin --freeze conv99 -o m.bin
+    refuses 1 '"frames" is frozen' crnn-train "$@" --from base.bin --freeze frames -o m.bin
+    refuses 1 '--reg none' crnn-train "$@" --from frozen.bin --reg mpr -o m.bin
+    refuses 1 'give --from' crnn-train "$@" --freeze embedding -o m.bin
+}
+
+@test "features in natural logarithms are learnt as decibels are" {
+    wav2mel -p gpvad a >ln.mel
+    train -s a.strong --steps 40 --rate 0.01 --batch 4,0,0 --log log.tsv -o m.bin ln.mel
+    holds "$(column strong log.tsv | tail -1) < 0.5 * $(column strong log.tsv | head -1)"
+}
+
+@test "a model hears short clips amid silence, unless it learnt from such clips" {
+    train -s a.strong -o long.bin a.mel
+    crnn-model info --json long.bin | grep -E '"min_window": *125\b'
+    mkdir short
+    for name in a/*; do sox "$name" "short/${name#a/}" trim 0 1; done
+    wav2mel short | train -s a.strong -o short.bin
+    crnn-model info --json short.bin | grep -E '"min_window": *63\b'
+}
+
 @test "labels that only say \"nothing here\" teach a model to be quiet" {
     train -s a.strong --prior 0.5 -o base.bin a.mel
     printf 'filename\tonset\toffset\tevent_label\nc0.wav\nc1.wav\nc2.wav\n' >none.tsv

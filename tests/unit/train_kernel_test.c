@@ -66,10 +66,26 @@ static void check_adam(const TrainingKernels *kernels, float (*rows)[LONGEST + 1
     assert_false(kernels->adam(&step, 0, count));
 }
 
+static void check_descend(const TrainingKernels *kernels, float (*rows)[LONGEST + 1], int count) {
+    float before[ROWS][LONGEST + 1];
+    memcpy(before, rows, sizeof before);
+    PlainStep step = {rows[0], rows[1], rows[2], .rate = 2, .shrink = 0.5f, .keep = 0.25f};
+    assert_true(kernels->descend(&step, 1, count - 1));
+    assert_true(rows[0][0] == before[0][0]);
+    for (int i = 1; i < count; i++) {
+        double value = 0.5 * before[0][i] - 2 * before[2][i];
+        assert_float_equal(rows[0][i], value, 1e-4);
+        assert_float_equal(rows[1][i], 0.25 * before[1][i] + 0.75 * value, 1e-4);
+    }
+    rows[2][count - 1] = INFINITY;
+    assert_false(kernels->descend(&step, 0, count));
+}
+
 static void kernels_match_plain_c(void) {
     on_odd_counts(check_mix);
     on_odd_counts(check_colour);
     on_odd_counts(check_adam);
+    on_odd_counts(check_descend);
 }
 
 static void schedules_scale_with_the_steps(void **state) {
