@@ -2,31 +2,36 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "audio/presets.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/options.h"
 #include "base/parse.h"
+#include "import/request.h"
 #include "modelfile/architectures.h"
 #include "modelfile/description.h"
 #include "modelfile/exchange.h"
 #include "modelfile/summary.h"
 #include "post/settings_table.h"
 
-#define SYNOPSIS                                                                                   \
-    "info [--json] MODEL\n"                                                                        \
-    "       crnn-model import [--classes LIST] [--prefix TEXT] IN.safetensors OUT.bin\n"           \
-    "       crnn-model export MODEL OUT.safetensors\n"                                             \
-    "       crnn-model new [-a NAME] [-p PRESET] [--classes LIST] OUT.bin\n"                       \
-    "       crnn-model settings MODEL PROFILE\n"                                                   \
-    "       crnn-model store [--default] [-o OUT.bin] MODEL PROFILE SETTINGS.tsv\n"                \
-    "       crnn-model default [-o OUT.bin] MODEL PROFILE\n"                                       \
+#define SYNOPSIS                                                                                     \
+    "info [--json] MODEL\n"                                                                          \
+    "       crnn-model import [--classes LIST] [--prefix TEXT] IN.safetensors OUT.bin\n"             \
+    "       crnn-model import -p PRESET [--class-file FILE] [OPTION...] IN.onnx|IN.tflite OUT.bin\n" \
+    "       crnn-model export MODEL OUT.safetensors\n"                                               \
+    "       crnn-model new [-a NAME] [-p PRESET] [--classes LIST] OUT.bin\n"                         \
+    "       crnn-model settings MODEL PROFILE\n"                                                     \
+    "       crnn-model store [--default] [-o OUT.bin] MODEL PROFILE SETTINGS.tsv\n"                  \
+    "       crnn-model default [-o OUT.bin] MODEL PROFILE\n"                                         \
     "       crnn-model strip [-o OUT.bin] MODEL"
 
 typedef struct {
     bool json, as_default;
-    const char *prefix, *output;
+    const char *output, *class_file;
     int architecture, preset;
     Names classes;
+    ImportRequest request;
+    const Command *command;
     char **operands; // after the action's name
     Model *model;
 } Job;
@@ -44,19 +49,9 @@ static bool info(Job *job, Error *err) {
 }
 
 static bool import(Job *job, Error *err) {
-    const char *path = job->operands[0];
-    size_t size;
-    char *bytes = file_read(path, MAX_MODEL_BYTES, &size, err);
-    if (!bytes)
-        return false;
-    ImportOptions options = {job->prefix, job->classes.count ? &job->classes : NULL};
-    job->model = model_import(bytes, size, &options, err);
-    free(bytes);
-    if (!job->model)
-        return FAIL_IN(err, "%s", path);
-    if (!options.classes && strcmp(job->model->classes.items[0], NUMBERED_CLASS "1") == 0)
-        report("%s: its classes are numbered; --classes gives them names", path);
-    return true;
+    job->model =
+        import_file(job->operands[0], &job->request, job->command, job->preset, &job->classes, err);
+    return job->model;
 }
 
 static bool export(Job *job, Error *err) {
@@ -133,14 +128,14 @@ typedef struct {
     bool (*run)(Job *job, Error *err);
     Use use;
     int operand_count;
-    const char *options[4];
+    const char *options[5];
 } Action;
 
 static const Action ACTIONS[] = {
     {"info", info, READS, 1, {"json"}},
-    {"import", import, MAKES, 2, {"classes", "prefix"}},
+    {"import", import, MAKES, 2, {"preset", "classes", "class-file"}},
     {"export", export, CONVERTS, 2, {0}},
-    {"new", create, MAKES, 1, {"architecture", "preset", "classes"}},
+    {"new", create, MAKES, 1, {"architecture", "preset", "classes", "class-file"}},
     {"settings", settings, READS, 2, {0}},
     {"store", store, EDITS, 3, {"default", "output"}},
     {"default", prefer, EDITS, 2, {"output"}},
@@ -164,7 +159,10 @@ static bool choose_action(const Command *command, const Action **action, Error *
     int count = (*action)->operand_count;
     if (command->operand_count - 1 != count)
         return FAIL(err, "%s takes %d argument%s", name, count, count == 1 ? "" : "s");
-    for (int i = 0; command->options[i].name; i++)
+    if (command_has(command, "classes") && command_has(command, "class-file"))
+        return FAIL(err, "give --classes or --class-file, not both");
+    int end = (*action)->run == import ? first_import_option(command) : MAX_OPTIONS;
+    for (int i = 0; i < end; i++)
         if (command->given[i] && !takes_option(*action, command->options[i].name))
             return FAIL(err, "%s does not take --%s", name, command->options[i].name);
     return true;
@@ -199,12 +197,30 @@ static bool choose_output(Job *job, const Action *action, Error *err) {
     return true;
 }
 
+// Only an action that edits may write over the model that it read.
+static bool reserve_files(const Job *job, const Action *action, Error *err) {
+    const char *source = action->run == import ? job->operands[0] : NULL;
+    const char *table = action->run == store ? job->operands[2] : NULL;
+    if (!input_note(source, err) || !input_note(table, err) || !input_note(job->class_file, err))
+        return false;
+    bool in_place = action->use == EDITS && strcmp(job->output, job->operands[0]) == 0;
+    return output_reserve(job->output, in_place ? FILE_UPDATED : FILE_GENERATED, err);
+}
+
 static bool run(Job *job, const Action *action, Error *err) {
-    return choose_output(job, action, err) &&
-           (action->use == MAKES || (job->model = model_load(job->operands[0], err))) &&
-           action->run(job, err) &&
-           (action->use < MAKES || model_save(job->model, job->output, err)) &&
-           flush_checked(stdout, "stdout", err);
+    if (!choose_output(job, action, err))
+        return false;
+    if (action->use != MAKES && !(job->model = model_load(job->operands[0], err)))
+        return false;
+    if (!reserve_files(job, action, err))
+        return false;
+    if (job->class_file && !class_file_read(job->class_file, &job->classes, err))
+        return false;
+    if (!action->run(job, err))
+        return false;
+    if (action->use >= MAKES && !model_save(job->model, job->output, err))
+        return false;
+    return flush_checked(stdout, "stdout", err);
 }
 
 int main(int argc, char **argv) {
@@ -212,14 +228,16 @@ int main(int argc, char **argv) {
     const char *classes = NULL;
     const Option options[] = {
         OPTION_CHOICE('a', "architecture", ARCHITECTURE_CHOICES, &job.architecture,
-                      "the new network (default: crnn)"),
+                      "the kind of network that new makes (default: crnn)"),
         OPTION_TEXT(0, "classes", "LIST", &classes, "class names, separated by commas"),
+        OPTION_TEXT(0, "class-file", "FILE", &job.class_file,
+                    "class names, one per line, or AudioSet's class map"),
         OPTION_FLAG(0, "default", &job.as_default, "make the stored profile the default"),
         OPTION_FLAG(0, "json", &job.json, "print the whole description as JSON"),
         OPTION_TEXT('o', "output", "OUT.bin", &job.output, "write here, and leave MODEL as it is"),
-        OPTION_TEXT(0, "prefix", "TEXT", &job.prefix, "take the tensors whose names start so"),
         OPTION_CHOICE('p', "preset", PRESET_CHOICES, &job.preset,
-                      "the new front end (default: dcase)"),
+                      "the network's front end (default for new: dcase)"),
+        IMPORT_OPTIONS(&job.request),
         {0}};
     Command command = {.name = "crnn-model",
                        .synopsis = SYNOPSIS,
@@ -231,6 +249,7 @@ int main(int argc, char **argv) {
     Error err;
     const Action *action;
     int status = EXIT_SUCCESS;
+    job.command = &command;
     job.operands = command.operands + 1;
     if (!choose_action(&command, &action, &err) || !split_classes(classes, &job.classes, &err))
         status = report_usage("%s", err.text);
