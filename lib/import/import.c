@@ -118,8 +118,7 @@ static Model *convert(const Import *import, bool *added_sigmoid, Error *err) {
     if (fixed != OPEN_LENGTH)
         window = fixed;
     else if (!window)
-        window = front_end->patch ? front_end->patch
-                                  : 1 + CLIP_SECONDS * front_end->rate / front_end->hop;
+        window = 1 + CLIP_SECONDS * front_end->rate / front_end->hop;
     if (window < 1 || window > MAX_MODEL_WINDOW) {
         error_set(err, "a window of %d frames; a model has 1 to %d", window, MAX_MODEL_WINDOW);
         return NULL;
