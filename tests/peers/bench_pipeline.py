@@ -1,6 +1,7 @@
 """The whole pipeline against the same job in Python, and the stages after the network."""
 
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -19,13 +20,19 @@ def pipeline(audio: Path, precision: str) -> Command:
     return Command(f"wav2mel {audio} | {network} | posterior-smooth --median 0.448 | thresh-events")
 
 
-def python_pipeline(runtime: str, folder: Path, cores: int) -> harness.Work:
+def baseline_detector(runtime: str) -> Callable[[Path], str]:
+    import detect
+
+    return detect.detector(runtime, BASELINE.exported())
+
+
+def python_pipeline(
+    detector: Callable[[], Callable[[Path], str]], folder: Path, cores: int
+) -> harness.Work:
     """A warm process per core, which spares the script Python's global lock."""
     import os
     import signal
     from multiprocessing import Pipe
-
-    import detect
 
     paths, workers = sorted(folder.iterdir()), []
     for core in range(cores - 1, -1, -1):
@@ -35,7 +42,7 @@ def python_pipeline(runtime: str, folder: Path, cores: int) -> harness.Work:
             continue
         ours.close()
         os.sched_setaffinity(0, [harness.CORES[core]])
-        rows_of = detect.detector(runtime, BASELINE.exported())
+        rows_of = detector()
         try:
             while core:
                 theirs.send("".join(map(rows_of, theirs.recv())))
@@ -64,7 +71,10 @@ def files_to_events(bench: harness.Bench) -> None:
             BASELINE.exported()
             ours = {precision: pipeline(folder, precision) for precision in harness.PRECISIONS}
             peers = {
-                runtime: partial(python_pipeline, runtime, folder, cores) for runtime in RUNTIMES
+                runtime: partial(
+                    python_pipeline, partial(baseline_detector, runtime), folder, cores
+                )
+                for runtime in RUNTIMES
             }
             bench.compare(name, cores, ours, peers, per=count, shown=worth_a_line)
 

@@ -17,11 +17,11 @@ FRAME_SECONDS = 0.064
 WINDOW, HOP = 626, 512  # log-mel frames
 
 
-def events(name: str, posteriors: runtimes.Array) -> str:
+def events(name: str, posteriors: runtimes.Array, period: float = FRAME_SECONDS) -> str:
     """DCASE's rows for [frames, classes] at threshold 0.5."""
     edges = np.diff(posteriors.T > 0.5, prepend=False, append=False)
     classes, frames = np.nonzero(edges)
-    spans = (frames * FRAME_SECONDS).reshape(-1, 2).tolist()
+    spans = (frames * period).reshape(-1, 2).tolist()
     return "".join(
         f"{name}\t{onset:.3f}\t{offset:.3f}\tsound{label}\n"
         for (onset, offset), label in zip(spans, classes[::2].tolist(), strict=True)

@@ -5,8 +5,10 @@ With many, each core works on a batch of its own; with one, the cores share it.
 """
 
 import ctypes
+import logging
 import os
 import sys
+import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -38,28 +40,30 @@ def detector(models: list[Path]) -> Any:
             return sum(posteriors) / len(outputs), sum(tags) / len(outputs)
 
     module = Detector().eval()
-    for layer in list(module.modules()):
-        if isinstance(layer, twin.Conv) and layer.node["norm"] == "batch":
-            layer.conv = torch.nn.utils.fuse_conv_bn_eval(layer.conv, layer.norm)
-            layer.norm = torch.nn.Identity()
+    for member in module.members:
+        for node in member.nodes:
+            if node["op"] == "batch_norm":
+                layers, norm, conv = member.layers, node["name"], node["inputs"][0]
+                layers[conv] = torch.nn.utils.fuse_conv_bn_eval(layers[conv], layers[norm])
+                layers[norm] = torch.nn.Identity()
     return module.requires_grad_(False)
+
+
+def silence() -> None:
+    """For a fork that exports."""
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+    sys.stdout = open(os.devnull, "w")  # progress bars
 
 
 def export(models: list[Path], examples: list[Array], folder: Path) -> None:
     """Writes the files that the runtimes read. The examples fix the shape and calibrate int8."""
-    import logging
-    import warnings
-
-    import nncf
     import onnx
-    import openvino
     import torch
     from harness import HAS_VNNI
     from onnxruntime import quantization
 
-    warnings.simplefilter("ignore")
-    logging.disable(logging.WARNING)
-    sys.stdout = open(os.devnull, "w")  # progress bars
+    silence()
     folder.mkdir()
     (folder / "models").write_text("\n".join(map(str, models)))
     fp32 = str(folder / "fp32.onnx")
@@ -79,12 +83,21 @@ def export(models: list[Path], examples: list[Array], folder: Path) -> None:
         activation_type=quantization.QuantType.QUInt8,
         quant_format=quantization.QuantFormat.QOperator,
         op_types_to_quantize=["Conv"],
-        nodes_to_exclude=[n.name for n in onnx.load(fp32).graph.node if "/layers.0/" in n.name],
+        nodes_to_exclude=[n.name for n in onnx.load(fp32).graph.node if "/conv0" in n.name],
     )
+    quantise_for_openvino(folder, examples, ["Multiply", "AvgPool", "GRUSequence"])
+
+
+def quantise_for_openvino(folder: Path, examples: list[Array], kept: list[str]) -> None:
+    """Writes int8.xml from fp32.onnx. Ops of the `kept` types stay in floating point."""
+    import nncf
+    import openvino
+    from harness import HAS_VNNI
+
     quantised = nncf.quantize(
-        openvino.Core().read_model(fp32),
+        openvino.Core().read_model(folder / "fp32.onnx"),
         nncf.Dataset(examples),
-        ignored_scope=nncf.IgnoredScope(types=["Multiply", "AvgPool", "GRUSequence"]),
+        ignored_scope=nncf.IgnoredScope(types=kept),
         advanced_parameters=nncf.AdvancedQuantizationParameters(
             disable_bias_correction=True,
             overflow_fix=None if HAS_VNNI else nncf.OverflowFix.ENABLE,
@@ -105,7 +118,8 @@ def onnx_runtime(precision: str, files: Path, cores: int, many: bool) -> Network
     options.intra_op_num_threads = 1 if many else cores
     options.inter_op_num_threads = 1
     session = onnxruntime.InferenceSession(files / f"{precision}.onnx", options)
-    return on_threads(lambda batch: session.run(None, {"x": batch})[0], cores if many else 1)
+    name = session.get_inputs()[0].name
+    return on_threads(lambda batch: session.run(None, {name: batch})[0], cores if many else 1)
 
 
 def open_vino(precision: str, files: Path, cores: int, many: bool) -> Network:
@@ -135,6 +149,30 @@ def open_vino(precision: str, files: Path, cores: int, many: bool) -> Network:
         return [results.pop(i) for i in range(len(batches))]
 
     return run
+
+
+def lite_rt(files: Path, cores: int, many: bool) -> Network:
+    """XNNPACK runs int8.tflite. An interpreter serves one thread, so each has its own."""
+    import threading
+
+    from ai_edge_litert.interpreter import Interpreter
+
+    own = threading.local()
+
+    def run(batch: Array) -> Array:
+        if not hasattr(own, "interpreter"):
+            own.interpreter = Interpreter(
+                str(files / "int8.tflite"), num_threads=1 if many else cores
+            )
+            own.input = own.interpreter.get_input_details()[0]["index"]
+            own.output = own.interpreter.get_output_details()[0]["index"]
+            own.interpreter.resize_tensor_input(own.input, batch[:, 0].shape)
+            own.interpreter.allocate_tensors()
+        own.interpreter.set_tensor(own.input, batch[:, 0])
+        own.interpreter.invoke()
+        return own.interpreter.get_tensor(own.output)
+
+    return on_threads(run, cores if many else 1)
 
 
 def pytorch_bf16(files: Path, cores: int, many: bool) -> Network:

@@ -13,14 +13,38 @@ from msgpack import Unpacker
 from subjects import clips
 
 
-def conv(name, source, width, norm, activation, pool=(1, 1), **more):
-    settings = dict(width=width, norm=norm, activation=activation, dropout=0.3)
-    pooling = dict(pool_time=pool[0], pool_bands=pool[1])
-    return dict(name=name, op="conv", input=source, **settings, **pooling, **more)
+def conv(name, source, width, norm, activation, pool=(1, 1), shortcut=None):
+    """A block's nodes, of which the last is called `name`."""
+    nodes = []
+
+    def add(part, op, *inputs, **attributes):
+        nodes.append(dict(name=f"{name}_{part}", op=op, inputs=list(inputs), **attributes))
+        return nodes[-1]["name"]
+
+    window = dict(kernel_height=3, kernel_width=3, pad_top=1, pad_bottom=1, pad_left=1, pad_right=1)
+    x = add("conv", "conv", source, width=width, **window)
+    x = add("norm", f"{norm}_norm", x, epsilon=1e-3, **({"axis": 1} if norm == "layer" else {}))
+    if shortcut:
+        x = add("sum", "add", x, shortcut)
+    if activation == "glu":
+        x = add("glu", "multiply", add("gate", "dense", x, width=width), add("s", "sigmoid", x))
+    else:
+        x = add("relu", "relu", x)
+    x = add("dropout", "dropout", x, share=0.3)
+    if pool != (1, 1):
+        sides = dict(zip(("height", "width"), pool, strict=True))
+        window = {f"{key}_{side}": sides[side] for key in ("kernel", "stride") for side in sides}
+        add("pool", "average_pool", x, **window)
+    nodes[-1]["name"] = name
+    return nodes
 
 
-def dense(name, source, width, activation="none"):
-    return dict(name=name, op="dense", input=source, width=width, activation=activation)
+def vectors(name, source):
+    return dict(name=name, op="reshape", inputs=[source], shape=[0, -1])
+
+
+def dense(name, source, width):
+    return dict(name=name, op="dense", inputs=[source], width=width)
 
 
 def odd(bands, nodes, embedding, **settings):
@@ -36,11 +60,12 @@ def odd(bands, nodes, embedding, **settings):
 def ragged():
     """Odd band counts, widths that are no power of two, several bands into the GRU."""
     nodes = [
-        conv("a", "input", 48, "layer", "relu", (2, 2)),
-        conv("b", "a", 80, "batch", "glu", (1, 2)),
-        conv("c", "b", 80, "layer", "glu", (2, 1), shortcut="b"),
-        conv("d", "c", 16, "batch", "relu", (1, 2)),
-        dict(name="g", op="gru", input="d", width=48),
+        *conv("a", "input", 48, "layer", "relu", (2, 2)),
+        *conv("b", "a", 80, "batch", "glu", (1, 2)),
+        *conv("c", "b", 80, "layer", "glu", (2, 1), shortcut="b"),
+        *conv("d", "c", 16, "batch", "relu", (1, 2)),
+        vectors("v", "d"),
+        dict(name="g", op="gru", inputs=["v"], width=48),
     ]
     return odd(43, nodes, "d", scaling=dict(kind="level", offset_db=-30.0, range_db=20.0))
 
@@ -48,9 +73,11 @@ def ragged():
 def shallow():
     """No pooling at first, no GRU, a hidden dense layer."""
     nodes = [
-        conv("a", "input", 16, "batch", "relu"),
-        conv("b", "a", 16, "batch", "glu", (2, 2), shortcut="a"),
-        dense("h", "b", 37, "relu"),
+        *conv("a", "input", 16, "batch", "relu"),
+        *conv("b", "a", 16, "batch", "glu", (2, 2), shortcut="a"),
+        vectors("v", "b"),
+        dense("h", "v", 37),
+        dict(name="r", op="relu", inputs=["h"]),
     ]
     scaling = dict(kind="fixed", offset_db=-10.0, range_db=30.0)
     return odd(7, nodes, "b", scaling=scaling, pooling="linear-softmax")

@@ -161,9 +161,9 @@ def test_the_cnn_works_against_the_discriminator(data):
     plain = ("bce", "--domain-weighted no --domain-weight")
     small, large = (first_gradient(data, (plain[0], f"{plain[1]} {w}")) for w in (1, 11))
     trainer = start_twin(data, (plain[0], f"{plain[1]} 10"))
-    for index, node in enumerate(trainer.student.nodes):
+    for node in trainer.student.nodes:
         if node["op"] == "reverse_gradient":
-            trainer.student.layers[index] = torch.nn.Identity()
+            trainer.student.layers[node["name"]] = torch.nn.Identity()
     trainer.terms(whole_batch(data))["domain"].backward()
     for name, sign in (("conv6.weight", -1), ("domain_hidden.weight", 1)):
         true = trainer.student.tensors()[name].grad.flatten()

@@ -1,4 +1,4 @@
-"""Any of our models as a PyTorch module, built from the model file's own description.
+"""Any model that we train as a PyTorch module, built from the model file's own description.
 
 network = twin.load("mpr.bin").eval()
 outputs = network(network.scale(log_mel))    # [clips, frames, bands] to logits by output name
@@ -9,6 +9,7 @@ tags = twin.tags(posteriors, outputs["attention"], network.description["pooling"
 import json
 import subprocess
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,103 +30,82 @@ else:
     Module = nn.Module
 
 Description = dict[str, Any]  # the maps of sedpipe-model(5)
-NORM_EPSILON = 1e-3
 
-# Between nodes, values are [clips, channels, frames, bands].
+# Between nodes, images are [clips, channels, frames, bands] and sequences [clips, frames, width].
 
 
 def as_vectors(x: Tensor) -> Tensor:
-    return x.permute(0, 2, 3, 1).flatten(2)
+    return x.permute(0, 2, 3, 1).flatten(2) if x.dim() == 4 else x
 
 
-def as_image(vectors: Tensor) -> Tensor:
-    return vectors.unsqueeze(2).permute(0, 3, 1, 2)
-
-
-class Conv(Module):
-    def __init__(self, node: Description, channels: int) -> None:
+class Function(Module):
+    def __init__(self, function: Callable[..., Tensor]) -> None:
         super().__init__()
-        width = node["width"]
-        self.node = node
-        self.conv = nn.Conv2d(channels, width, 3, padding=1)
-        # Layer norm uses only its weight and bias.
-        self.norm = nn.BatchNorm2d(
-            width, NORM_EPSILON, momentum=0.99, track_running_stats=node["norm"] == "batch"
-        )
-        self.gate = nn.Conv2d(width, width, 1) if node["activation"] == "glu" else None
+        self.function = function
 
-    def tensors(self) -> dict[str, Tensor]:
-        named = {"weight": self.conv.weight, "bias": self.conv.bias}
-        named |= {"norm_weight": self.norm.weight, "norm_bias": self.norm.bias}
-        if self.node["norm"] == "batch":
-            named |= {"running_mean": self.norm.running_mean, "running_var": self.norm.running_var}
-        if self.gate:
-            named |= {"gate_weight": self.gate.weight, "gate_bias": self.gate.bias}
-        return named
+    def forward(self, *inputs: Tensor) -> Tensor:
+        return self.function(*inputs)
 
-    def normalise(self, x: Tensor) -> Tensor:
-        if self.node["norm"] == "batch":
-            return self.norm(x)
-        shape = int(x.shape[3]), self.node["width"]
-        weight, bias = self.norm.weight.expand(shape), self.norm.bias.expand(shape)
-        frames = functional.layer_norm(x.permute(0, 2, 3, 1), shape, weight, bias, NORM_EPSILON)
+
+class FrameNorm(Module):
+    """Layer norm over a frame's bands and channels, with a weight and bias per channel."""
+
+    def __init__(self, channels: int, epsilon: float) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.ones(channels))
+        self.bias = nn.Parameter(torch.zeros(channels))
+        self.epsilon = epsilon
+
+    def forward(self, x: Tensor) -> Tensor:
+        shape = int(x.shape[3]), int(x.shape[1])
+        weight, bias = self.weight.expand(shape), self.bias.expand(shape)
+        frames = functional.layer_norm(x.permute(0, 2, 3, 1), shape, weight, bias, self.epsilon)
         return frames.permute(0, 3, 1, 2)
 
-    def forward(self, x: Tensor, shortcut: Tensor | None = None) -> Tensor:
-        x = self.normalise(self.conv(x))
-        if shortcut is not None:
-            x = x + shortcut
-        x = self.gate(x) * x.sigmoid() if self.gate else x.relu()
-        x = functional.dropout(x, self.node["dropout"], self.training)
-        pool = self.node["pool_time"], self.node["pool_bands"]
-        return x if pool == (1, 1) else functional.avg_pool2d(x, pool)
+
+FUNCTIONS: dict[str, Callable[..., Tensor]] = {
+    "relu": lambda x: x.relu(),
+    "sigmoid": torch.sigmoid,
+    "add": torch.add,
+    "multiply": torch.mul,
+    "reshape": as_vectors,
+    "reverse_gradient": lambda x: 2 * x.detach() - x,
+}
 
 
-class Gru(Module):
-    def __init__(self, node: Description, inputs: int) -> None:
-        super().__init__()
-        self.gru = nn.GRU(inputs, node["width"], batch_first=True, bidirectional=True)
+def build(node: Description, x: Tensor) -> Module:
+    """The layer for a node whose first input is like `x`. Only ops that we train are known."""
 
-    def tensors(self) -> dict[str, Tensor]:
-        return {name.replace("_l0", ""): value for name, value in self.gru.named_parameters()}
+    def pair(first: str, second: str, default: int = 1) -> tuple[int, int]:
+        return node.get(first, default), node.get(second, default)
 
-    def forward(self, x: Tensor) -> Tensor:
-        return as_image(self.gru(as_vectors(x))[0])
-
-
-class Dense(Module):
-    def __init__(self, node: Description, inputs: int) -> None:
-        super().__init__()
-        self.linear = nn.Linear(inputs, node["width"])
-        self.relu = node["activation"] == "relu"
-
-    def tensors(self) -> dict[str, Tensor]:
-        return dict(self.linear.named_parameters())
-
-    def forward(self, x: Tensor) -> Tensor:
-        x = as_image(self.linear(as_vectors(x)))
-        return x.relu() if self.relu else x
-
-
-class ReverseGradient(Module):
-    def forward(self, x: Tensor) -> Tensor:
-        return 2 * x.detach() - x
-
-
-def build(node: Description, bands: int, channels: int) -> tuple[Module, int, int]:
-    """A node's layer, with the bands and channels that it gives."""
+    kernel, stride = pair("kernel_height", "kernel_width"), pair("stride_height", "stride_width")
+    epsilon = node.get("epsilon", 1e-5)
     match node["op"]:
         case "conv":
-            return Conv(node, channels), bands // node["pool_bands"], node["width"]
-        case "gru":
-            return Gru(node, bands * channels), 1, 2 * node["width"]
+            padding = pair("pad_top", "pad_left", 0)
+            assert padding == pair("pad_bottom", "pad_right", 0)
+            groups = node.get("groups", 1)
+            return nn.Conv2d(x.shape[1], node["width"], kernel, stride, padding, groups=groups)
+        case "dense" if x.dim() == 4:
+            return nn.Conv2d(x.shape[1], node["width"], 1)
         case "dense":
-            return Dense(node, bands * channels), 1, node["width"]
+            return nn.Linear(x.shape[2], node["width"])
+        case "gru":
+            return nn.GRU(x.shape[2], node["width"], batch_first=True, bidirectional=True)
+        case "batch_norm":
+            return nn.BatchNorm2d(x.shape[1], epsilon, momentum=0.99)
+        case "layer_norm":
+            return FrameNorm(x.shape[1], epsilon)
+        case "average_pool":
+            return nn.AvgPool2d(kernel, stride)
         case "dropout":
-            return nn.Dropout(node["dropout"]), bands, channels
-        case "reverse_gradient":
-            return ReverseGradient(), bands, channels
-    raise ValueError(f"unknown layer {node['op']}")
+            return nn.Dropout(node.get("share", 0))
+    return Function(FUNCTIONS[node["op"]])
+
+
+def apply(layer: Module, inputs: list[Tensor]) -> Tensor:
+    return layer(*inputs)[0] if isinstance(layer, nn.GRU) else layer(*inputs)
 
 
 class Twin(Module):
@@ -135,20 +115,21 @@ class Twin(Module):
         super().__init__()
         self.description = description
         first, *self.nodes = description["nodes"]
-        self.layers = nn.ModuleList()
-        shapes = {first["name"]: (description["front_end"]["bands"], 1)}
+        self.layers = nn.ModuleDict()
+        values = {first["name"]: torch.zeros(1, 1, 16, description["front_end"]["bands"])}
         for node in self.nodes:
-            layer, bands, channels = build(node, *shapes[node["input"]])
-            shapes[node["name"]] = bands, channels
-            self.layers.append(layer)
+            inputs = [values[name] for name in node["inputs"]]
+            layer = self.layers[node["name"]] = build(node, inputs[0])
+            with torch.no_grad():
+                values[node["name"]] = apply(layer.eval(), inputs)
+        self.train()
 
     def tensors(self) -> dict[str, Tensor]:
-        """Parameters and statistics by our names. Gate weights have two more axes, of size 1."""
+        """Parameters and statistics by our names. A dense layer on an image has two more axes."""
         return {
-            f"{node['name']}.{name}": tensor
-            for node, layer in zip(self.nodes, self.layers, strict=True)
-            if hasattr(layer, "tensors")
-            for name, tensor in layer.tensors().items()
+            name.replace("_l0", ""): tensor
+            for name, tensor in self.layers.state_dict(keep_vars=True).items()
+            if not name.endswith("num_batches_tracked")
         }
 
     def scale(self, log_mel: Tensor) -> Tensor:
@@ -164,10 +145,10 @@ class Twin(Module):
     def forward(self, features: Tensor) -> dict[str, Tensor]:
         """Scaled [clips, frames, bands] to [clips, frames / stride, width] per output."""
         values = {self.description["nodes"][0]["name"]: features.unsqueeze(1)}
-        for node, layer in zip(self.nodes, self.layers, strict=True):
+        for node in self.nodes:
             if self.training or not node.get("training_only"):
-                sources = [values[node[key]] for key in ("input", "shortcut") if key in node]
-                values[node["name"]] = layer(*sources)
+                inputs = [values[name] for name in node["inputs"]]
+                values[node["name"]] = apply(self.layers[node["name"]], inputs)
         outputs = self.description["outputs"].items()
         return {output: as_vectors(values[name]) for output, name in outputs if name in values}
 
@@ -193,8 +174,9 @@ def load(path: Path | str) -> Twin:
 
 
 def save(network: Twin, path: Path | str) -> None:
+    dense = {f"{node['name']}.weight" for node in network.nodes if node["op"] == "dense"}
     tensors = {
-        name: (tensor.flatten(1) if name.endswith("gate_weight") else tensor).detach().contiguous()
+        name: (tensor.flatten(1) if name in dense else tensor).detach().contiguous()
         for name, tensor in network.tensors().items()
     }
     with tempfile.NamedTemporaryFile() as file:
@@ -216,9 +198,9 @@ def randomised(description: Description, seed: int = 0) -> Twin:
     network = Twin(description)
     with torch.no_grad():
         for name, tensor in network.tensors().items():
-            if name.endswith(("norm_weight", "running_var")):
+            if name.endswith(("_norm.weight", "running_var")):
                 tensor.uniform_(0.5, 1.5)
-            elif name.endswith(("norm_bias", "running_mean")):
+            elif name.endswith(("_norm.bias", "running_mean")):
                 tensor.uniform_(-0.3, 0.3)
             elif tensor.dim() > 1:
                 tensor.mul_(2.5)  # keeps the signal from fading with depth
