@@ -7,10 +7,10 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "base/parse.h"
+#include "import/exchange.h"
 #include "import/request.h"
 #include "modelfile/architectures.h"
 #include "modelfile/description.h"
-#include "modelfile/exchange.h"
 #include "modelfile/summary.h"
 #include "post/settings_table.h"
 

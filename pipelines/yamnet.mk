@@ -4,4 +4,4 @@ unexport FROM CLASSES TO
 .PHONY: yamnet
 yamnet: $(filter %/crnn-model,$(FILTERS)) ## fetch YAMNet, or take FROM=file, and install yamnet.bin
 	@$(foreach name,FROM CLASSES TO,$(name)=$(call quote,$(value $(name)))) \
-		bash $(ROOT)/pipelines/yamnet.sh $(call quote,$(abspath $(BIN)))
+		bash $(call ours,pipelines/yamnet.sh) $(call quote,$(BIN_PATH))

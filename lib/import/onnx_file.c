@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/dtype.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "import/dtype.h"
 #include "import/onnx.h"
 
 enum { MAX_DEPTH = 32, MAX_FIELDS = 1 << 21 };

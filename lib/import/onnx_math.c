@@ -105,7 +105,7 @@ static const Array *reduce(OnnxCall *call) {
     return graph_affine(graph, x, -1, 0);
 }
 
-// What exporters compute from shapes, and a model cannot compute from audio.
+// Logic and rounding, which exporters mostly apply to shapes.
 enum { EQUAL, LESS, GREATER, NOT, AND, OR, FLOOR, CEIL, MODULO, WHERE };
 
 static float evaluate(const OnnxCall *call, const float *x) {
@@ -133,13 +133,30 @@ static float evaluate(const OnnxCall *call, const float *x) {
     }
 }
 
-static const Array *on_constants(OnnxCall *call) {
+// A truth value that depends on the audio is 0 or 1.
+static const Array *on_audio(OnnxCall *call) {
+    Graph *graph = call->graph;
+    const Array *const *in = call->in;
+    if (call->variant == LESS || call->variant == GREATER) {
+        bool less = call->variant == LESS;
+        const Array *excess = graph_binary(graph, in[less], in[!less], OP_SUBTRACT);
+        return graph_unary(graph, graph_unary(graph, excess, OP_SIGN), OP_RELU);
+    }
+    if (call->variant != WHERE)
+        return REFUSE(graph, "this op is supported on constants only");
+    const Array *first = graph_binary(graph, in[0], in[1], OP_MULTIPLY);
+    const Array *second =
+        graph_binary(graph, graph_affine(graph, in[0], -1, 1), in[2], OP_MULTIPLY);
+    return graph_binary(graph, first, second, OP_ADD);
+}
+
+static const Array *logic(OnnxCall *call) {
     enum { MOST = 3 };
     const Array *in[MOST], *widest = call->in[0];
     for (int i = 0; i < MOST; i++) {
         in[i] = call->in[i] ? call->in[i] : call->in[0];
         if (!in[i]->data)
-            return REFUSE(call->graph, "this op is supported on constants only");
+            return on_audio(call);
         widest = graph_expand(call->graph, widest, &in[i]->shape);
     }
     for (int i = 0; i < MOST; i++)
@@ -158,30 +175,30 @@ static const Array *on_constants(OnnxCall *call) {
 const OnnxOp ONNX_MATH_OPS[] = {
     {"Abs", unary, 1, OP_ABS},
     {"Add", binary, 2, OP_ADD},
-    {"And", on_constants, 2, AND},
-    {"Ceil", on_constants, 1, CEIL},
+    {"And", logic, 2, AND},
+    {"Ceil", logic, 1, CEIL},
     {"Clip", clip, 1, 0},
     {"Div", binary, 2, OP_DIVIDE},
     {"Elu", elu, 1, 0},
-    {"Equal", on_constants, 2, EQUAL},
+    {"Equal", logic, 2, EQUAL},
     {"Erf", unary, 1, OP_ERF},
     {"Exp", unary, 1, OP_EXP},
-    {"Floor", on_constants, 1, FLOOR},
+    {"Floor", logic, 1, FLOOR},
     {"Gelu", gelu, 1, 0},
-    {"Greater", on_constants, 2, GREATER},
+    {"Greater", logic, 2, GREATER},
     {"HardSigmoid", hard_sigmoid, 1, 0},
     {"HardSwish", unary, 1, OP_HARD_SWISH},
     {"LeakyRelu", leaky_relu, 1, 0},
-    {"Less", on_constants, 2, LESS},
+    {"Less", logic, 2, LESS},
     {"Log", unary, 1, OP_LOG},
     {"Max", binary, 1, OP_MAXIMUM},
     {"Mean", mean, 1, OP_ADD},
     {"Min", binary, 1, OP_MINIMUM},
-    {"Mod", on_constants, 2, MODULO},
+    {"Mod", logic, 2, MODULO},
     {"Mul", binary, 2, OP_MULTIPLY},
     {"Neg", negate, 1, 0},
-    {"Not", on_constants, 1, NOT},
-    {"Or", on_constants, 2, OR},
+    {"Not", logic, 1, NOT},
+    {"Or", logic, 2, OR},
     {"PRelu", prelu, 2, 0},
     {"Pow", power, 2, 0},
     {"Reciprocal", power, 1, -2},
@@ -198,6 +215,6 @@ const OnnxOp ONNX_MATH_OPS[] = {
     {"Sub", binary, 2, OP_SUBTRACT},
     {"Sum", binary, 1, OP_ADD},
     {"Tanh", unary, 1, OP_TANH},
-    {"Where", on_constants, 3, WHERE},
+    {"Where", logic, 3, WHERE},
     {0},
 };

@@ -5,8 +5,8 @@
 #include "audio/presets.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "import/exchange.h"
 #include "modelfile/architectures.h"
-#include "modelfile/exchange.h"
 
 int first_import_option(const Command *command) {
     int index = 0;

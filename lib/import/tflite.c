@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/dtype.h"
 #include "base/memory.h"
+#include "import/dtype.h"
 
 // The fields of the schema's tables.
 enum { MODEL_OPERATOR_CODES = 1, MODEL_SUBGRAPHS, MODEL_BUFFERS = 4 };

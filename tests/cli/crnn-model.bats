@@ -14,7 +14,7 @@ edited() {
 
 @test "the baseline has the published size" {
     crnn-model new m.bin
-    crnn-model info m.bin | grep -qx $'parameters\t1112420'
+    crnn-model info m.bin | grep -cx $'parameters\t1112420'
 }
 
 @test "the reference weights import, and come back unchanged" {
@@ -32,7 +32,7 @@ edited() {
     cmp m.bin tiny.bin
     crnn-model import plain.safetensors m.bin 2>note
     grep -q 'classes are numbered' note
-    crnn-model info m.bin | grep -qx $'class\tclass_3'
+    crnn-model info m.bin | grep -cx $'class\tclass_3'
     refuses 1 'has 3 classes, but 2 are named' crnn-model import --classes a,b plain.safetensors m.bin
 }
 
@@ -46,7 +46,7 @@ edited() {
     refuses 1 'is [16, 1, 9, 1] and should be [16, 1, 3, 3]' crnn-model import edited.safetensors m.bin
     head -c 30000 plain.safetensors >cut.safetensors
     refuses 1 'cut short' crnn-model import cut.safetensors m.bin
-    refuses 1 'not a safetensors file' crnn-model import tiny.bin m.bin
+    refuses 1 'not a safetensors, ONNX or TFLite file' crnn-model import tiny.bin m.bin
     [[ ! -e m.bin ]]
 }
 
@@ -65,10 +65,10 @@ edited() {
     crnn-model new -a tiny --classes shelved shelf/m.bin
     refuses 1 'm.bin: no such model file' crnn-model info m.bin
     local -x SEDPIPE_MODELS=nowhere:shelf
-    crnn-model info m.bin | grep -qx $'class\tshelved'
+    crnn-model info m.bin | grep -cx $'class\tshelved'
     refuses 1 'no such file to change' crnn-model strip m.bin
     crnn-model new -a tiny --classes here m.bin
-    crnn-model info m.bin | grep -qx $'class\there'
+    crnn-model info m.bin | grep -cx $'class\there'
 }
 
 @test "settings are stored as a profile, and one is the default" {
@@ -76,9 +76,9 @@ edited() {
     printf 'class\tthreshold\tmethod\tlength\nb\t0.75\tmedian\t1.5\n' >b.tsv
     crnn-model store -o stored.bin m.bin tuned b.tsv
     crnn-model settings stored.bin tuned | grep -qP '^b\t.*\b1\.5\t.*\b0\.75\b'
-    crnn-model info stored.bin | grep -qx $'profile\tmedian\tdefault'
+    crnn-model info stored.bin | grep -cx $'profile\tmedian\tdefault'
     crnn-model default stored.bin tuned
-    crnn-model info stored.bin | grep -qx $'profile\ttuned\tdefault'
+    crnn-model info stored.bin | grep -cx $'profile\ttuned\tdefault'
     crnn-model settings stored.bin tuned | crnn-model store --default m.bin tuned -
     cmp m.bin stored.bin
     refuses 1 'raw profile may not' crnn-model store m.bin raw b.tsv

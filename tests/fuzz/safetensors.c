@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "modelfile/exchange.h"
+#include "import/exchange.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Error err;

@@ -106,7 +106,9 @@ NETWORKS = {
         width=12,
     ),
     "bands by frames": lambda: Small(
-        lambda m, x: m.head(m.conv(x.transpose(1, 2)[:, None]).relu().flatten(1, 2).mT).sigmoid(),
+        lambda m, x: m.head(
+            m.conv(x.transpose(1, 2)[:, None]).relu().flatten(1, 2).transpose(1, 2)
+        ).sigmoid(),
         conv=conv(1, 3, (8, 3), (8, 1), (0, 1)),
         head=nn.Linear(24, CLASSES),
     ),

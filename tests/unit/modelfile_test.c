@@ -4,10 +4,10 @@
 #include "audio/presets.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "import/exchange.h"
+#include "import/safetensors.h"
 #include "modelfile/architectures.h"
 #include "modelfile/description.h"
-#include "modelfile/exchange.h"
-#include "modelfile/safetensors.h"
 #include "unit.h"
 
 static Error err;

@@ -1,12 +1,12 @@
-#include "modelfile/exchange.h"
+#include "import/exchange.h"
 
 #include <string.h>
 
 #include "base/memory.h"
+#include "import/safetensors.h"
 #include "modelfile/architectures.h"
 #include "modelfile/blocks.h"
 #include "modelfile/description.h"
-#include "modelfile/safetensors.h"
 
 #define DESCRIPTION_KEY "sedpipe"
 #define FIRST_TENSOR "cnn.cnn.conv0.weight"

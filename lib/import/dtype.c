@@ -1,4 +1,4 @@
-#include "base/dtype.h"
+#include "import/dtype.h"
 
 #include <math.h>
 #include <stdint.h>

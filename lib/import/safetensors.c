@@ -1,4 +1,4 @@
-#include "modelfile/safetensors.h"
+#include "import/safetensors.h"
 
 #include <limits.h>
 #include <math.h>
@@ -6,11 +6,11 @@
 
 #include "base/memory.h"
 #include "base/parse.h"
+#include "import/dtype.h"
 
 #define METADATA_KEY "__metadata__"
 #define TYPE_CHOICES "F32|F64|F16|BF16|I64"
-enum { TYPE_F32, TYPE_F64, TYPE_F16, TYPE_BF16, TYPE_I64 };
-static const size_t type_sizes[] = {4, 8, 2, 2, 8};
+static const StoredType TYPES[] = {STORED_F32, STORED_F64, STORED_F16, STORED_BF16, STORED_I64};
 
 enum { LENGTH_BYTES = 8, MAX_TABLE_BYTES = 16 << 20 };
 
@@ -71,37 +71,6 @@ static bool check_shape(json_t *shape, const Tensor *wanted, Error *err) {
     return equal;
 }
 
-static float from_half(unsigned half) {
-    int exponent = (int)(half >> 10 & 31), fraction = (int)(half & 1023);
-    float magnitude = exponent == 31 ? INFINITY
-                                     : ldexpf((float)(exponent ? fraction + 1024 : fraction),
-                                              MAX(exponent, 1) - 25);
-    return half >> 15 ? -magnitude : magnitude;
-}
-
-static float convert(const unsigned char *bytes, int type) {
-    union {
-        uint64_t bits;
-        int64_t integer;
-        float single;
-        double wide;
-    } value = {0};
-    memcpy(&value, bytes, type_sizes[type]);
-    switch (type) {
-    case TYPE_F64:
-        return (float)value.wide;
-    case TYPE_I64:
-        return (float)value.integer;
-    case TYPE_F16:
-        return from_half((unsigned)value.bits);
-    case TYPE_BF16:
-        value.bits <<= 16;
-        return value.single;
-    default:
-        return value.single;
-    }
-}
-
 static bool read_entry(const Safetensors *file, json_t *entry, const Tensor *wanted, float *values,
                        Error *err) {
     const char *type_name;
@@ -113,15 +82,15 @@ static bool read_entry(const Safetensors *file, json_t *entry, const Tensor *wan
         return FAIL(err, "it lacks a dtype, a shape or data_offsets");
     if (!parse_choice(type_name, TYPE_CHOICES, &type, err) || !check_shape(shape, wanted, err))
         return false;
-    if (begin < 0 || end < begin || (uint64_t)(end - begin) != wanted->size * type_sizes[type])
+    if (begin < 0 || end < begin ||
+        (uint64_t)(end - begin) != wanted->size * stored_size(TYPES[type]))
         return FAIL(err, "its data_offsets do not fit its shape");
     if ((uint64_t)end > file->size)
         return FAIL(err, "the file is cut short");
-    for (size_t i = 0; i < wanted->size; i++) {
-        values[i] = convert(file->data + begin + i * type_sizes[type], type);
+    stored_to_floats(TYPES[type], file->data + begin, wanted->size, values);
+    for (size_t i = 0; i < wanted->size; i++)
         if (!isfinite(values[i]))
             return FAIL(err, "it holds NaN or infinity");
-    }
     return true;
 }
 
