@@ -16,9 +16,9 @@
 typedef struct {
     const ReviewInputs *inputs;
     const CutSettings *settings;
-    Names class_folders; // per class
-    uint32_t *ids;       // per clip
-    bool *wanted;        // per event
+    char **class_folders; // per class
+    uint32_t *ids;        // per clip
+    bool *wanted;         // per event
     atomic_int written;
 } Cutter;
 
@@ -73,7 +73,7 @@ static bool write_cut(void *context, int thread, const Excerpt *excerpt, Error *
     (void)thread;
     Cutter *self = context;
     const ReviewEvent *event = &self->inputs->list.events[excerpt->event];
-    const char *class = self->class_folders.items[event->label];
+    const char *class = self->class_folders[event->label];
     char *name = cut_name(self->inputs->paths[event->clip], place_of(self, event), class, err);
     char *path = name ? format_text(err, "%s/%s/%s", self->settings->folder,
                                     event->state == REJECTED ? COUNTER_FOLDER : class, name)
@@ -93,29 +93,30 @@ done:
 
 static bool name_class_folders(Cutter *self, Error *err) {
     const Names *classes = &self->inputs->list.classes;
-    bool ok = true;
-    for (int i = 0; ok && i < classes->count; i++) {
-        char *folder = class_to_folder(classes->items[i], err);
-        ok = folder && names_add(&self->class_folders, folder, err) >= 0;
-        if (ok && strlen(folder) > NAME_MAX)
-            ok = FAIL(err, "class \"%.40s...\" is too long for a folder's name", classes->items[i]);
-        free(folder);
+    self->class_folders = allocate(classes->count, sizeof *self->class_folders, err);
+    for (int i = 0; self->class_folders && i < classes->count; i++) {
+        self->class_folders[i] = class_to_folder(classes->items[i], err);
+        if (!self->class_folders[i])
+            return false;
+        if (strlen(self->class_folders[i]) > NAME_MAX)
+            return FAIL(err, "class \"%.40s...\" is too long for a folder's name",
+                        classes->items[i]);
     }
-    return ok;
+    return self->class_folders;
 }
 
 // Moves `file`, if it still lies in its class's folder, to where a rejected event belongs.
 static bool move_rejected(const Cutter *self, size_t index, const char *file, int *moved,
                           Error *err) {
     const EventList *list = &self->inputs->list;
-    const char *class = self->class_folders.items[list->events[index].label];
+    const char *class = self->class_folders[list->events[index].label];
     const char *name = path_base(file), *folder = self->settings->folder;
     if (name != file + strlen(class) + 1 || strncmp(file, class, strlen(class)) != 0)
         return true;
     const int label = event_new_label(list, index);
     char *from = format_text(err, "%s/%s", folder, file);
     char *to = format_text(err, "%s/%s/%s", folder,
-                           label < 0 ? COUNTER_FOLDER : self->class_folders.items[label], name);
+                           label < 0 ? COUNTER_FOLDER : self->class_folders[label], name);
     bool ok = from && to && make_parents(to, err);
     if (ok && access(from, F_OK) == 0 && access(to, F_OK) != 0) {
         ok = rename(from, to) == 0 || FAIL_ERRNO(err, from);
@@ -134,7 +135,7 @@ static bool follow_verdicts(const Cutter *self, int *moved, Error *err) {
         const ReviewEvent *event = &list->events[i];
         if (event->state != REJECTED || !self->inputs->paths[event->clip])
             continue;
-        const char *class = self->class_folders.items[event->label];
+        const char *class = self->class_folders[event->label];
         const char *file = earlier_cuts_find(&earlier, place_of(self, event), class);
         ok = !file || move_rejected(self, i, file, moved, err);
     }
@@ -151,7 +152,7 @@ static bool choose_events(Cutter *self, CutCounts *counts, Error *err) {
     bool ok = order && taken && earlier_cuts_read(&earlier, self->settings->folder, err);
     for (size_t i = 0; ok && i < list->count; i++) {
         const ReviewEvent *event = &list->events[order[i]];
-        const char *class = self->class_folders.items[event->label];
+        const char *class = self->class_folders[event->label];
         if (!self->inputs->paths[event->clip] || event_new_label(list, order[i]) >= 0)
             continue;
         if (earlier_cuts_find(&earlier, place_of(self, event), class))
@@ -188,7 +189,9 @@ bool cut_events(const ReviewInputs *inputs, const CutSettings *settings, CutCoun
                        err);
     counts->written = self.written;
 done:
-    names_free(&self.class_folders);
+    for (int i = 0; self.class_folders && i < list->classes.count; i++)
+        free(self.class_folders[i]);
+    free(self.class_folders);
     free(counter_folder);
     free(self.ids);
     free(self.wanted);

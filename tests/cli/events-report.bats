@@ -139,6 +139,19 @@ clocked_events() {
     printf '%s\n' 0 "$class" "$file" | cat - odd.tsv | diff - out
 }
 
+@test "in a browser, names of any bytes read back from a table of verdicts" {
+    events-report -o page.html events.tsv recordings
+    browse page.html 'let seed = 1, same = 0;
+        const pieces = [..."a\t\r\n\"\x27=-# \xff"];
+        const piece = () => pieces[(seed = seed * 48271 % 2147483647) % pieces.length];
+        for (let i = 0; i < 2000; i++) {
+            const name = Array.from({length: 1 + i % 5}, piece).join("");
+            const rows = parseVerdicts(toTable([VERDICT_COLUMNS, [toCell(name), 1, 2, toCell(name), 0]]));
+            same += rows.length === 1 && rows[0].clip === name && rows[0].name === name;
+        }
+        print(same)' | grep -x 2000
+}
+
 # bats test_tags=long
 @test "in a browser, 100000 events make a page of bounded size that answers at once" {
     awk 'BEGIN { print "filename\tonset\toffset\tevent_label\tconfidence"
