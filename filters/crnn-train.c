@@ -16,7 +16,7 @@ static int train(const Command *command, const TextList *recipes, TrainJob *job,
     for (int i = 0; i < recipes->count; i++)
         if (!recipe_read(recipe, recipes->items[i], command, &err))
             return report_failure(&err);
-    if (!recipe_complete(recipe, &err))
+    if (!recipe_complete(recipe, &err) || !label_options_check(&job->data.label_options, &err))
         return report_usage("%s", err.text);
     if (only_print_recipe)
         return recipe_print(recipe, stdout, &err) ? EXIT_SUCCESS : report_failure(&err);
@@ -47,6 +47,9 @@ int main(int argc, char **argv) {
                      "a table of tags of whole clips; may be repeated"),
         OPTION_FLAG(0, "allow-missing", &data->allow_missing,
                     "skip and count label rows that match no clip"),
+        OPTION_FLAG(0, "clip-events", &data->clip_events,
+                    "cut events at their clip's end, and count those that start after it"),
+        LABEL_READ_OPTIONS(&data->label_options),
         OPTION_TEXTS('c', "recipe", "RECIPE", &recipes,
                      "a file of settings, with the options from --steps on as keys"),
         OPTION_FLAG(0, "print-recipe", &only_print_recipe,

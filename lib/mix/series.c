@@ -10,6 +10,7 @@
 #include "base/ordered_queue.h"
 #include "base/progress.h"
 #include "labels/fields.h"
+#include "labels/tags.h"
 #include "mix/scene_table.h"
 #include "stream/writer.h"
 
@@ -90,18 +91,12 @@ static void put_strong_rows(FILE *out, const Job *job) {
 }
 
 static bool put_weak_row(FILE *out, const Job *job, Error *err) {
-    const ClipEvent *events = job->scene.events;
-    char *tags = copy_text("", err);
-    for (int i = 0; tags && i < job->scene.event_count; i++) {
-        int first = 0;
-        while (events[first].label != events[i].label)
-            first++;
-        if (first < i)
-            continue;
-        char *longer = format_text(err, "%s%s%s", tags, i ? "," : "", events[i].label);
-        free(tags);
-        tags = longer;
-    }
+    Names classes = {0};
+    bool ok = true;
+    for (int i = 0; ok && i < job->scene.event_count; i++)
+        ok = names_add(&classes, job->scene.events[i].label, err) >= 0;
+    char *tags = ok ? tags_join((const char *const *)classes.items, classes.count, err) : NULL;
+    names_free(&classes);
     if (!tags)
         return false;
     tsv_put(out, job->name);

@@ -16,21 +16,22 @@ typedef struct {
 } LabelFileList;
 
 static bool read_kind(LabelFileList *label_files, const TextList *paths, int kind, int domain,
-                      Error *err) {
+                      const LabelOptions *options, Error *err) {
     for (int i = 0; i < paths->count; i++) {
         struct LabelFile *file = &label_files->items[label_files->count++];
         *file = (struct LabelFile){.kind = kind, .domain = domain};
-        if (!(kind == DATA_STRONG ? labels_read_strong : labels_read_weak)(&file->labels,
-                                                                           paths->items[i], err))
+        if (!labels_read(&file->labels, paths->items[i],
+                         kind == DATA_STRONG ? LABELS_STRONG : LABELS_WEAK, options, err))
             return false;
     }
     return true;
 }
 
-static bool read_label_files(LabelFileList *label_files, const LabelLists *files, Error *err) {
-    return read_kind(label_files, &files->weak, DATA_WEAK, DOMAIN_UNKNOWN, err) &&
-           read_kind(label_files, &files->strong, DATA_STRONG, DOMAIN_UNKNOWN, err) &&
-           read_kind(label_files, &files->real_strong, DATA_STRONG, DOMAIN_REAL, err);
+static bool read_label_files(LabelFileList *label_files, const LabelLists *files,
+                             const LabelOptions *options, Error *err) {
+    return read_kind(label_files, &files->weak, DATA_WEAK, DOMAIN_UNKNOWN, options, err) &&
+           read_kind(label_files, &files->strong, DATA_STRONG, DOMAIN_UNKNOWN, options, err) &&
+           read_kind(label_files, &files->real_strong, DATA_STRONG, DOMAIN_REAL, options, err);
 }
 
 static int compare_texts(const void *a, const void *b) {
@@ -85,12 +86,8 @@ static bool give_events(Clip *clip, const struct LabelFile *file, const Event *e
     size_t kept = labelled && clip->kind == file->kind ? clip->event_count : 0, capacity = kept;
     if (!RESERVE(clip->events, capacity, kept + count, err))
         return false;
-    for (size_t i = 0; i < count; i++) {
-        if (events[i].onset > clip->duration)
-            return FAIL(err, "%s: an event starts at %g s in %s, which lasts %g s",
-                        file->labels.path, events[i].onset, clip->name, clip->duration);
+    for (size_t i = 0; i < count; i++)
         clip->events[kept + i] = events[i];
-    }
     clip->event_count = (int)(kept + count);
     clip->kind = file->kind;
     if (file->domain != DOMAIN_UNKNOWN)
@@ -98,15 +95,31 @@ static bool give_events(Clip *clip, const struct LabelFile *file, const Event *e
     return true;
 }
 
-static bool apply_labels(Dataset *dataset, Corpus *corpus, const LabelFileList *label_files,
-                         bool allow_missing, Error *err) {
+// `dropped` is as for labels_check_onsets.
+static bool check_onsets(const Corpus *corpus, LabelFileList *label_files, int *dropped,
+                         Error *err) {
+    double *durations = allocate(corpus->names.count, sizeof *durations, err);
+    bool ok = durations;
+    for (int i = 0; ok && i < corpus->names.count; i++)
+        durations[i] = corpus->clips[i].duration;
+    for (int i = 0; ok && i < label_files->count; i++)
+        ok = labels_check_onsets(&label_files->items[i].labels, &corpus->names, durations, dropped,
+                                 err);
+    free(durations);
+    return ok;
+}
+
+static bool apply_labels(Dataset *dataset, Corpus *corpus, LabelFileList *label_files,
+                         const DataFiles *files, Error *err) {
+    if (!check_onsets(corpus, label_files, files->clip_events ? &dataset->late_events : NULL, err))
+        return false;
     bool *labelled = allocate(corpus->names.count, sizeof *labelled, err);
     bool ok = labelled && renumber_stream_labels(corpus, &dataset->classes, err);
     for (const struct LabelFile *file = label_files->items;
          ok && file < label_files->items + label_files->count; file++) {
         ClipLabels bound;
-        ok = labels_bind(&file->labels, &corpus->names, &dataset->classes, allow_missing, &bound,
-                         err);
+        ok = labels_bind(&file->labels, &corpus->names, &dataset->classes, files->allow_missing,
+                         &bound, err);
         for (int i = 0; ok && i < corpus->names.count; i++) {
             if (!bound.named[i])
                 continue;
@@ -195,28 +208,37 @@ static bool read_streams(Dataset *dataset, const DataFiles *files, const Model *
            (files->allow_missing || stream_complete(training->failed + validation->failed, err));
 }
 
+static bool load(Dataset *dataset, const DataFiles *files, LabelFileList *training,
+                 LabelFileList *validation, const Model *base, Error *err) {
+    if (!read_label_files(training, &files->labels, &files->label_options, err) ||
+        !read_label_files(validation, &files->valid_labels, &files->label_options, err))
+        return false;
+    if (!read_streams(dataset, files, base, err) ||
+        !choose_classes(dataset, training, base, files->replace_classes, err))
+        return false;
+    return apply_labels(dataset, &dataset->training, training, files, err) &&
+           apply_labels(dataset, &dataset->validation, validation, files, err);
+}
+
 bool dataset_load(Dataset *dataset, const DataFiles *files, const Recipe *recipe, const Model *base,
                   Error *err) {
-    LabelFileList *label_files =
-        allocate(2, sizeof *label_files, err); // for training and for validation
-    bool ok =
-        label_files && read_label_files(&label_files[0], &files->labels, err) &&
-        read_label_files(&label_files[1], &files->valid_labels, err) &&
-        read_streams(dataset, files, base, err) &&
-        choose_classes(dataset, &label_files[0], base, files->replace_classes, err) &&
-        apply_labels(dataset, &dataset->training, &label_files[0], files->allow_missing, err) &&
-        apply_labels(dataset, &dataset->validation, &label_files[1], files->allow_missing, err) &&
-        sort_clips(dataset, recipe, err) && list_validation_clips(dataset, err);
-    for (int set = 0; label_files && set < 2; set++)
-        for (int i = 0; i < label_files[set].count; i++)
-            labels_free(&label_files[set].items[i].labels);
-    free(label_files);
-    return ok;
+    LabelFileList *lists = allocate(2, sizeof *lists, err); // for training and for validation
+    if (!lists)
+        return false;
+    bool ok = load(dataset, files, &lists[0], &lists[1], base, err);
+    for (int set = 0; set < 2; set++)
+        for (int i = 0; i < lists[set].count; i++)
+            labels_free(&lists[set].items[i].labels);
+    free(lists);
+    return ok && sort_clips(dataset, recipe, err) && list_validation_clips(dataset, err);
 }
 
 void dataset_report(const Dataset *dataset) {
     if (dataset->missing)
         report("skipped %d names in the labels that match no clip", dataset->missing);
+    if (dataset->late_events)
+        report("events that start after their clip ends, and were left out: %d",
+               dataset->late_events);
     if (dataset->unnamed)
         report("validation clips that no label names, taken to have no events: %d",
                dataset->unnamed);

@@ -15,7 +15,9 @@ typedef struct {
     LabelLists labels;
     TextList valid_streams;
     LabelLists valid_labels;
+    LabelOptions label_options;
     bool allow_missing;
+    bool clip_events; // to their clips, where one that starts after the end is otherwise an error
     bool replace_classes; // of the starting model, by those of the labels
 } DataFiles;
 
@@ -31,6 +33,7 @@ typedef struct {
     Names classes;
     ClipList kinds[DATA_KINDS], valid;
     int unseen_classes; // of the starting model, that no label names
+    int late_events;    // that clipping left out
     int unnamed;        // validation clips that no label names
     int missing;        // names in label files that match no clip
     uint64_t fingerprint;

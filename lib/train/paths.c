@@ -18,7 +18,8 @@ static bool note_labels(const LabelLists *labels, Error *err) {
 
 static bool note_inputs(const TrainJob *job, Error *err) {
     const DataFiles *data = &job->data;
-    if (!input_note(job->from, err) || !inputs_note(data->streams, data->stream_count, err))
+    if (!input_note(job->from, err) || !input_note(data->label_options.label_map, err) ||
+        !inputs_note(data->streams, data->stream_count, err))
         return false;
     return note_list(&data->valid_streams, err) && note_labels(&data->labels, err) &&
            note_labels(&data->valid_labels, err);

@@ -97,7 +97,6 @@ static bool load_data(Run *run, Error *err) {
         !dataset_load(&run->dataset, &job->data, run->recipe, run->base, err))
         return false;
     progress_clear();
-    dataset_report(&run->dataset);
     return validation_check(&run->dataset.valid, run->recipe, err);
 }
 
@@ -108,6 +107,7 @@ static bool prepare(Run *run, Error *err) {
     if (!sampler_init(&run->sampler, &run->dataset, run->recipe, state->models[0]->window,
                       stream_of(run, KEY_SAMPLER), err))
         return false;
+    dataset_report(&run->dataset);
     if (!resume(run, err) || !open_log(run, err))
         return false;
     Endless *endless = run->dataset.training.endless;

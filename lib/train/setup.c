@@ -10,7 +10,7 @@
 #include "nn/network.h"
 
 static const double DEFAULT_DROPOUT = 0.2, SHORTEST_WINDOW = 2, LONGEST_WINDOW = 10;
-static const double MIN_WINDOW_SECONDS = 2;
+static const double MIN_WINDOW_SECONDS = 1;
 
 #define SETTLE(setting, value) ((setting) = (setting) == UNSET ? (value) : (setting))
 
@@ -41,7 +41,8 @@ static int fitting_min_window(const Dataset *dataset, const Model *model, const 
         return 0;
     if (base && base->min_window > 0)
         return MIN(base->min_window, model->window);
-    int frames = MIN(model->window, (int)(MIN_WINDOW_SECONDS * front_end->rate / front_end->hop));
+    int frames =
+        MIN(model->window, 1 + (int)(MIN_WINDOW_SECONDS * front_end->rate / front_end->hop));
     for (; !corpus->endless && frames > 0; frames--) {
         int shorter = 0;
         for (int i = 0; i < corpus->names.count; i++)
@@ -220,7 +221,7 @@ Model *setup_model(Recipe *recipe, const Dataset *dataset, const Model *base, Ra
     model->min_window = fitting_min_window(dataset, model, base);
     bool ok = !grafted || graft(model, &blueprint, &dataset->classes, recipe->dropout, err);
     ok = ok && (!recipe->freeze || freeze_up_to(model, recipe->freeze, err));
-    ok = ok && model_lay_out(model, err) && check_outputs(model, recipe, err);
+    ok = ok && check_outputs(model, recipe, err) && model_lay_out(model, err);
     ok = ok && initialise(model, recipe, random, err);
     if (ok && (!base || copy_values(model, base, err)))
         return model;

@@ -9,8 +9,9 @@ BASELINE := $(firstword $(SYSTEMS))
 define mpr_run
 $(call training,$(1),dcase,$(RECIPES)/$(2).recipe,--seed $(3))
 $(foreach set,tune test,$(call posteriors,$(1),dcase,$(set),$(1)/model.bin))
-$(call step,$(1)/settings.tsv,$(1)/tune.post $(LABELS)/tune.tsv,posterior-tune --allow-missing \
-	-r $(LABELS)/tune.tsv $(value TUNE_OPTIONS) --scan $(1)/scan.tsv $(1)/tune.post)
+$(call step,$(1)/settings.tsv,$(1)/tune.post $(LABELS)/tune.tsv,rm -f $(1)/scan.tsv.part; \
+	posterior-tune --allow-missing -r $(LABELS)/tune.tsv $(value TUNE_OPTIONS) \
+	--scan $(1)/scan.tsv.part $(1)/tune.post; $(REPLACE) put $(1)/scan.tsv.part $(1)/scan.tsv)
 $(call step,$(1)/smooth.post,$(1)/settings.tsv $(1)/test.post, \
 	posterior-smooth --settings $(1)/settings.tsv $(1)/test.post)
 $(call step,$(1)/scores.tsv,$(1)/smooth.post $(LABELS)/test.tsv,$(call score,test) $(1)/smooth.post)

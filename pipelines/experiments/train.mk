@@ -5,7 +5,7 @@ SCORE_OPTIONS ?= --thresholds 50
 
 training_inputs = $(foreach set,$(call TRAINING_SETS,$(1)) tune, \
 	$(FEATURES)/$(1)/$(set).mel $(call labels_of,$(1),$(set)))
-training_options = --allow-missing -s $(call labels_of,$(1),synthetic) -w $(LABELS)/weak.tsv \
+training_options = --allow-missing --clip-events -s $(call labels_of,$(1),synthetic) -w $(LABELS)/weak.tsv \
 	$(if $(REAL_$(1)),--real-strong $(LABELS)/real.tsv) \
 	--valid $(FEATURES)/$(1)/tune.mel --valid-strong $(LABELS)/tune.tsv \
 	$(if $(STEPS),--steps $(STEPS)) $(if $(BATCH),--batch $(BATCH)) $(value TRAIN_OPTIONS)

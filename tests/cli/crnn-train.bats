@@ -81,12 +81,28 @@ fact() {
     run -0 train -s both.tsv --allow-missing -o allowed.bin a.mel
     [[ $output == *"skipped 6 names"* ]]
     printf 'filename\tonset\toffset\tevent_label\na0\t500\t900\tlow\n' >late.tsv
-    refuses 1 "an event starts at 500 s in a0.wav" train -s late.tsv -o m.bin a.mel
+    refuses 1 "late.tsv:2: an event starts at 500 s in a0.wav" train -s late.tsv -o m.bin a.mel
     sed s/low/lower/ b.strong >other.tsv
     refuses 1 '"lower"' train -s a.strong --valid b.mel --valid-strong other.tsv -o m.bin a.mel
     refuses 1 "no validation clip has labels" train -s a.strong --valid b.mel -o m.bin a.mel
     refuses 1 "no events" train -s a.strong -w b.weak --hold-out 0.5 --select psds1 -o m.bin a.mel b.mel
     [[ -z $(find . -name 'm.bin*') ]]
+}
+
+@test "--clip-events gives the model of labels that were cut by hand" {
+    { cat a.strong && printf 'a0.wav\t%s\t%s\thigh\n' 1.5 9 2.5 3; } >long.tsv
+    { cat a.strong && printf 'a0.wav\t1.5\t2\thigh\n'; } >cut.tsv
+    run -0 train -s long.tsv --clip-events -o clipped.bin a.mel
+    [[ $output == *'were left out: 1' ]]
+    train -s cut.tsv -o cut.bin a.mel
+    cmp clipped.bin cut.bin
+}
+
+@test "the options for reading labels apply" {
+    sed '1s/.*/Take\tA\tB\tWho/' a.strong >odd.tsv
+    train -s odd.tsv --columns filename=Take,onset=A,offset=B,label=Who -o odd.bin a.mel
+    train -s a.strong -o plain.bin a.mel
+    cmp odd.bin plain.bin
 }
 
 @test "bad streams and paths are refused before the first step" {
@@ -199,11 +215,11 @@ embeddings() {
 
 @test "a model hears short clips amid silence, unless it learnt from such clips" {
     train -s a.strong -o long.bin a.mel
-    crnn-model info --json long.bin | grep -E '"min_window": *125\b'
+    crnn-model info --json long.bin | grep -E '"min_window": *63\b'
     mkdir short
-    for name in a/*; do sox "$name" "short/${name#a/}" trim 0 1; done
-    wav2mel short | train -s a.strong -o short.bin
-    crnn-model info --json short.bin | grep -E '"min_window": *63\b'
+    for name in a/*; do sox "$name" "short/${name#a/}" trim 0 0.5; done
+    wav2mel short | train -w a.weak -o short.bin
+    crnn-model info --json short.bin | grep -E '"min_window": *32\b'
 }
 
 @test "labels that only say \"nothing here\" teach a model to be quiet" {

@@ -125,3 +125,17 @@ END
     detect EVENT_OPTIONS="-s $PWD/mine.tsv"
     [[ $(wc -l <out/events.tsv) == 1 ]]
 }
+
+@test "a folder that cannot be read is listed, and the rest is done" {
+    recordings a.wav locked/b.wav
+    chmod 0 in/locked
+    local drop=()
+    [[ ! -r in/locked ]] || drop=(setpriv '--bounding-set=-dac_override,-dac_read_search')
+    run "${drop[@]}" ls in/locked
+    [[ $output == *denied* ]] || skip "nothing is unreadable for this user"
+    export -f detect project_make
+    REPO=$REPO run "${drop[@]}" bash -c detect
+    chmod 700 in/locked
+    [[ $status == 2 && $(cut -f 1 out/failed.tsv | xargs) == 'filename locked' ]]
+    [[ $(cut -f 1 out/events.tsv | xargs) == 'filename a.wav' ]]
+}

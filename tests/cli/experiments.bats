@@ -93,6 +93,18 @@ pipeline() {
     cmp "it's DESED/metadata/train/weak.tsv" work/labels/weak.tsv
 }
 
+@test "events after a clip's end and empty recordings are counted, and stop nothing" {
+    local root="it's DESED" table audio
+    for table in train/synthetic21_train/soundscapes validation/{synthetic21_validation/soundscapes,validation}; do
+        audio=("$root/audio/$table"/*.wav)
+        printf '%s\t2.3\t2.6\tBeep\n' "${audio[0]##*/}" >>"$root/metadata/$table.tsv"
+        sox -n -r 16000 -b 16 "${audio[1]}" trim 0 0
+    done
+    : >"$root/audio/train/unlabel_in_domain/nothing.wav"
+    run -0 pipeline train evaluate "DESED=$root"
+    [[ $output == *'were left out: 2'* && $output == *'nothing.wav: skipped'* && $output == *psds1* ]]
+}
+
 @test "a failed step leaves nothing that looks whole" {
     echo noise >"it's DESED/audio/train/weak_16k/bad.wav"
     run ! pipeline train "DESED=it's DESED"

@@ -143,3 +143,12 @@ DRY=(--distractors 0 --snr 100 --peak -6 --clean 0 --reverb 0 --microphone 0 --e
     cmp bank/foreground/Beep/{a,000000}.wav
     refuses 1 'two outputs' soundscape-mix -n 1 -o out -s out/weak.tsv bank
 }
+
+@test "classes with commas or a leading = read back from the weak table" {
+    make_bank
+    mv bank/foreground/Beep 'bank/foreground/owl, Barn'
+    mv 'bank/foreground/Low drone' bank/foreground/=hum
+    soundscape-mix -n 6 --duration 2 --events 3 --empty 0 -o out bank
+    wav2mel out | crnn-train --architecture tiny --steps 0 -w out/weak.tsv -o m.bin
+    crnn-model info --json m.bin | tr -d ' \n' | grep -F '"classes":["=hum","owl,Barn"]'
+}
