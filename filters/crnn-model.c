@@ -199,7 +199,7 @@ static bool choose_output(Job *job, const Action *action, Error *err) {
 
 // Only an action that edits may write over the model that it read.
 static bool reserve_files(const Job *job, const Action *action, Error *err) {
-    const char *source = action->run == import ? job->operands[0] : NULL;
+    const char *source = action->run == create ? NULL : job->operands[0];
     const char *table = action->run == store ? job->operands[2] : NULL;
     if (!input_note(source, err) || !input_note(table, err) || !input_note(job->class_file, err))
         return false;

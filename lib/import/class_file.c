@@ -98,8 +98,9 @@ bool class_file_read(const char *path, Names *classes, Error *err) {
         if (!*name || *name == '#' || (!classes->count && is_heading(name)))
             continue;
         if (!add_class(classes, name, err)) {
+            error_prefix(err, "%s:%d", path, lines.number);
             lines_close(&lines);
-            return FAIL_IN(err, "%s:%d", path, lines.number);
+            return false;
         }
     }
     lines_close(&lines);

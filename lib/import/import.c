@@ -24,6 +24,8 @@ NetworkFormat network_format(const void *bytes, size_t size) {
         memcpy(&length, bytes, sizeof length);
     if (length <= UINT32_MAX && text[sizeof length] == '{')
         return FORMAT_SAFETENSORS;
+    if (size > 4 && memcmp(text, "PK\3\4", 4) == 0)
+        return FORMAT_SAFETENSORS; // a PyTorch checkpoint, which that reader explains
     return size && text[0] == 8 ? FORMAT_ONNX : FORMAT_UNKNOWN; // field 1, the format's version
 }
 

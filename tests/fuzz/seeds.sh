@@ -3,7 +3,8 @@
 set -euo pipefail
 
 recipes=$(cd "$(dirname "$0")/../../pipelines/recipes" && pwd)
-mkdir -p "$1"/{audio,labels,model,recipe,safetensors,stream,bank/foreground/{Cat,Dog}}
+networks=$(cd "$(dirname "$0")/../cli/data/networks" && pwd)
+mkdir -p "$1"/{onnx,tflite,audio,labels,model,recipe,safetensors,stream,bank/foreground/{Cat,Dog}}
 cd "$1"
 
 for type in wav flac ogg aiff caf w64 au; do
@@ -23,6 +24,8 @@ printf '0.5\t1.5\tDog\n\\\t100\t200\n2\t3\tCat\n' >labels/audacity
 printf '\xff\xfe' | cat - <(iconv -t UTF-16LE labels/weak.tsv) >labels/utf16
 
 cp "$recipes"/*.recipe recipe
+cp "$networks"/*.onnx onnx
+cp "$networks"/*.tflite tflite
 crnn-model new -a tiny --classes Cat,Dog model/tiny.bin
 crnn-model export model/tiny.bin safetensors/tiny
 

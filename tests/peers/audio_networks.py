@@ -90,7 +90,7 @@ class DynamicCrnn(nn.Module):
         x = self.cnn(x.transpose(1, 2).unsqueeze(1)).squeeze(-1).permute(0, 2, 1)
         x = self.gru(x)[0]
         frames = self.head(x).sigmoid()
-        weights = self.attention(x).softmax(-1).clamp(1e-7, 1)
+        weights = self.attention(x).softmax(-1).clamp(1e-7, 1.0)
         return frames.transpose(1, 2), (frames * weights).sum(1) / weights.sum(1)
 
 

@@ -187,7 +187,9 @@ def test_import_equals_onnx_runtime(tmp_path, name, dynamo):
 
     for length in [WINDOW] if name in FIXED else [WINDOW, 67, 32]:
         frames = np.random.default_rng(length).normal(0, 1, (length, BANDS)).astype("f")
-        text = "\n".join("\t".join(map(str, row)) for row in frames) + "\n"
+        rows = [[f"{i / 50}", f"{(i + 1) / 50}", *row] for i, row in enumerate(frames)]
+        rows.insert(0, ["onset", "offset", *range(BANDS)])
+        text = "".join("\t".join(map(str, row)) + "\n" for row in rows)
         mel = filtered("txt2frames", "-m", model, "-k", "log-mel", stdin=text.encode())
         post.write_bytes(filtered("crnn-fwd", "-m", model, stdin=mel))
 
