@@ -56,7 +56,8 @@ static bool copy_label(LabelRows *rows, Error *err) {
 static bool add_track_label(LabelRows *rows, Event event, EventDetails details, Error *err) {
     TrackLabel label = track_label_split(rows->text, table_text(rows->table, 3));
     event.clip = reader_clip(rows->reader, label.clip, err);
-    bool is_soft = !isnan(details.confidence);
+    bool is_soft = !isnan(details.confidence) &&
+                   !(label.clip && !strcmp(label.clip, table_text(rows->table, 3)));
     details.clock = label.clock;
     if (!is_soft)
         details.confidence = label.confidence;
@@ -97,8 +98,9 @@ static bool add_selection(LabelRows *rows, Event event, EventDetails details, Er
     } else if (event.clip != rows->first_clip) {
         return FAIL_ROW(reader, err, "the table spans several files: add the column File Offset");
     }
-    if (strcmp(rows->text, "nocall") == 0) // BirdNET's row for a file without detections
-        return true;
+    const char *heading = table_heading(rows->table, fields[ROLE_LABEL]);
+    if (strcmp(rows->text, "nocall") == 0 && heading_rank(heading, "common_name|species_code") >= 0)
+        return true; // BirdNET's row for a file without detections
     int known = rows->selections.count;
     char *key = format_text(err, "%s %d %a %a %s", row_cell(rows, ROLE_SELECTION), event.clip,
                             event.onset, event.offset, rows->text);

@@ -206,6 +206,7 @@ bool read_label_table(LabelReader *reader, Lines *lines, Error *err) {
     if (!table_next(rows.table, &found, err))
         goto done;
     if (!layout_settle(&search, rows.table, found, err)) {
+        reader->place.line = search.doubt ? search.first_row_line : 0;
         reader_blame(reader, err);
         goto done;
     }

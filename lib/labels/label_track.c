@@ -22,7 +22,12 @@ bool track_class_looks_scored(const char *class) {
     return blank && !(isnan(parse_confidence(blank + 1)) && isnan(clock_parse(blank + 1)));
 }
 
-size_t track_clip_length(const char *text) {
+bool track_needs_clip_field(const char *clip) {
+    return !has_media_extension(clip) || strstr(clip, ": ");
+}
+
+// The length of a name with an audio extension at the start of `text`, or 0.
+static size_t track_clip_length(const char *text) {
     enum { LONGEST = 8 }; // of an extension, with a letter before it
     for (const char *colon = text; (colon = strstr(colon, ": ")); colon++) {
         char end[LONGEST + 1] = "";

@@ -20,5 +20,5 @@ TrackLabel track_label_split(char *text, const char *fourth_field);
 
 // For the writer: whether the class's end would be read as a confidence or a clock time.
 bool track_class_looks_scored(const char *class);
-// The length of the clip's name at the start of `text`, as told without a fourth field; or 0.
-size_t track_clip_length(const char *text);
+// Whether the clip's name must be repeated in a fourth field.
+bool track_needs_clip_field(const char *clip);

@@ -4,17 +4,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/file_roles.h"
 #include "base/memory.h"
-
-// What follows the last "..", without slashes or "./" in front.
-static const char *below_folder(const char *name) {
-    for (const char *up = name; (up = strstr(up, "../")); up += 3)
-        if (up == name || up[-1] == '/')
-            name = up + 3;
-    while (*name == '/' || strncmp(name, "./", 2) == 0)
-        name++;
-    return name;
-}
+#include "labels/clip_name.h"
 
 static bool make_folders(char *path, Error *err) {
     for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
@@ -26,15 +18,19 @@ static bool make_folders(char *path, Error *err) {
     return true;
 }
 
+static bool open_path(ClipFiles *files, char *path, const char *clip, Error *err) {
+    if (names_find(&files->used, path) >= 0)
+        return FAIL(err, "%s: clip \"%s\" would overwrite an earlier clip's file", path, clip);
+    if (names_add(&files->used, path, err) < 0 || !make_folders(path, err))
+        return false;
+    return output_reserve(path, FILE_EDITABLE, err) && output_open(&files->file, path, err);
+}
+
 FILE *clip_file_open(ClipFiles *files, const char *clip, Error *err) {
-    const char *name = files->flat ? path_base(clip) : below_folder(clip);
-    char *path = format_text(err, "%s/%.*s%s", files->folder, (int)(path_extension(name) - name),
-                             name, files->suffix);
-    bool ok = path &&
-              (names_find(&files->used, path) < 0 ||
-               FAIL(err, "%s: clip \"%s\" would overwrite an earlier clip's file", path, clip)) &&
-              names_add(&files->used, path, err) >= 0 && make_folders(path, err) &&
-              output_open(&files->file, path, err);
+    const char *name = files->flat ? path_base(clip) : clip_relative_name(clip);
+    char *path = format_text(err, "%s/%.*s%s", files->folder, (int)clip_stem_length(name), name,
+                             files->suffix);
+    bool ok = path && open_path(files, path, clip, err);
     free(path);
     return ok ? files->file.stream : NULL;
 }

@@ -14,8 +14,17 @@ typedef struct {
     double sum;
 } Stretch;
 
+// A column of scores that feeds a class.
 typedef struct {
+    int column;
     float threshold, release; // compared as floats, so that a score of 0.3 is not above 0.3
+    int lane;
+    int next_of_lane, next_of_column; // index + 1, or 0
+} Source;
+
+// One class's state.
+typedef struct {
+    int first_source; // index + 1, or 0
     int64_t max_gap;
     double min_duration;
     Stretch run;   // above the release, but so far not above the threshold
@@ -23,39 +32,86 @@ typedef struct {
     bool announced;
 } Lane;
 
+// Of hundreds of classes few are active at a time. So a frame is compared with `lowest_release` in
+// blocks, which compilers vectorise, and only the lanes that are busy take a step.
+enum { BLOCK = 16, LANES_PER_WORD = 64 };
+
 struct Detector {
     DetectorSetup setup;
+    int width; // scores per frame
     Lane *lanes;
+    Source *sources;
+    float *lowest_release; // per column; infinite if it feeds no class
+    int *first_of_column;  // index + 1 of a source, or 0
+    uint64_t *busy;        // a bit per lane that has a run or an event, or a score for one
     int64_t frame;
     Detection *waiting; // in order, from `first` up to `end`
     size_t first, end, capacity;
 };
 
+// A class of several sources takes the longest of their gaps and the shortest of their durations.
+static void add_source(Detector *detector, int index, ClassLink link) {
+    const DetectorSetup *setup = &detector->setup;
+    const Decision *decision = &setup->decisions[index];
+    Lane *lane = &detector->lanes[link.label];
+    int64_t max_gap = (int64_t)((decision->merge_gap + SLACK) * setup->rate / setup->hop);
+    double min_duration = decision->min_duration - SLACK;
+    lane->max_gap = MAX(lane->max_gap, max_gap);
+    lane->min_duration = lane->first_source ? MIN(lane->min_duration, min_duration) : min_duration;
+    detector->sources[index] = (Source){.column = link.source,
+                                        .threshold = (float)decision->threshold,
+                                        .release = (float)decision->release,
+                                        .lane = link.label,
+                                        .next_of_lane = lane->first_source,
+                                        .next_of_column = detector->first_of_column[link.source]};
+    lane->first_source = detector->first_of_column[link.source] = index + 1;
+    float *lowest = &detector->lowest_release[link.source];
+    *lowest = MIN(*lowest, (float)decision->release);
+}
+
 Detector *detector_create(const DetectorSetup *setup, Error *err) {
-    Detector *detector = allocate(1, sizeof *detector + setup->class_count * sizeof(Lane), err);
+    Detector *detector = allocate(1, sizeof *detector, err);
     if (!detector)
         return NULL;
-    *detector = (Detector){.setup = *setup, .lanes = (Lane *)(detector + 1)};
-    for (int c = 0; c < setup->class_count; c++) {
-        const Decision *decision = &setup->decisions[c];
-        detector->lanes[c] = (Lane){
-            .threshold = (float)decision->threshold,
-            .release = (float)decision->release,
-            .max_gap = (int64_t)((decision->merge_gap + SLACK) * setup->rate / setup->hop),
-            .min_duration = decision->min_duration - SLACK,
-        };
+    const ClassMap *map = setup->map;
+    int width = map ? map->sources.count : setup->class_count;
+    int source_count = map ? (int)map->link_count : setup->class_count;
+    *detector = (Detector){
+        .setup = *setup,
+        .width = width,
+        .lanes = allocate(setup->class_count, sizeof(Lane), err),
+        .sources = allocate(source_count, sizeof(Source), err),
+        .lowest_release = allocate(width, sizeof(float), err),
+        .first_of_column = allocate(width, sizeof(int), err),
+        .busy = allocate(CEIL_DIV(setup->class_count, LANES_PER_WORD), sizeof(uint64_t), err),
+    };
+    if (!detector->lanes || !detector->sources || !detector->lowest_release ||
+        !detector->first_of_column || !detector->busy) {
+        detector_free(detector);
+        return NULL;
     }
+    for (int column = 0; column < width; column++)
+        detector->lowest_release[column] = INFINITY;
+    for (int i = 0; i < source_count; i++)
+        add_source(detector, i, map ? map->links[i] : (ClassLink){i, i});
     return detector;
 }
 
 void detector_free(Detector *detector) {
-    if (detector)
-        free(detector->waiting);
+    if (!detector)
+        return;
+    free(detector->lanes);
+    free(detector->sources);
+    free(detector->lowest_release);
+    free(detector->first_of_column);
+    free(detector->busy);
+    free(detector->waiting);
     free(detector);
 }
 
 static double seconds(const Detector *detector, int64_t frame) {
-    return (double)(frame * detector->setup.hop) / detector->setup.rate;
+    const DetectorSetup *setup = &detector->setup;
+    return (double)(frame * setup->hop + (frame > 0 ? setup->lead : 0)) / setup->rate;
 }
 
 static Detection detection_of(const Detector *detector, const Lane *lane) {
@@ -97,6 +153,8 @@ static bool release(Detector *detector, double limit, Error *err) {
 
 static bool close_event(Detector *detector, Lane *lane, double duration, Error *err) {
     Detection event = detection_of(detector, lane);
+    if (detector->setup.lead && isfinite(duration) && lane->event.end == detector->frame)
+        event.offset = duration; // the last patch reaches the clip's end
     event.offset = fmax(event.onset, fmin(event.offset, duration));
     bool counts = lane->announced ||
                   (event.offset > event.onset && event.offset - event.onset >= lane->min_duration);
@@ -120,48 +178,85 @@ static bool announce(Detector *detector, Lane *lane, Error *err) {
     return !lane->announced || detector->setup.sink(detector->setup.context, &event, err);
 }
 
-static bool step(Detector *detector, Lane *lane, float score, Error *err) {
+static bool step(Detector *detector, Lane *lane, const float *scores, Error *err) {
     int64_t frame = detector->frame;
-    if (score <= lane->release) {
+    float score = -INFINITY;
+    bool holds = false, triggers = false;
+    for (int i = lane->first_source; i; i = detector->sources[i - 1].next_of_lane) {
+        const Source *source = &detector->sources[i - 1];
+        score = MAX(score, scores[source->column]);
+        holds |= scores[source->column] > source->release;
+        triggers |= scores[source->column] > source->threshold;
+    }
+    if (!holds) {
         lane->run = (Stretch){0};
         return !lane->event.count || frame - lane->event.end < lane->max_gap ||
                close_event(detector, lane, INFINITY, err);
     }
     extend(&lane->run, (Stretch){frame, frame + 1, 1, score});
-    if (score <= lane->threshold && !(lane->event.count && lane->event.end == frame))
+    if (!triggers && !(lane->event.count && lane->event.end == frame))
         return true;
     extend(&lane->event, lane->run);
     lane->run = (Stretch){0};
     return !detector->setup.live || lane->announced || announce(detector, lane, err);
 }
 
-bool detector_push(Detector *detector, const float *scores, int frame_count, Error *err) {
-    Lane *end = detector->lanes + detector->setup.class_count;
-    for (int f = 0; f < frame_count; f++) {
-        int64_t earliest = detector->frame + 1; // of the onsets still to come
-        for (Lane *lane = detector->lanes; lane < end; lane++, scores++) {
-            if (*scores <= lane->release && !(lane->event.count | lane->run.count))
-                continue;
-            if (!step(detector, lane, *scores, err))
+static bool is_quiet_block(const float *scores, const float *releases) {
+    int above = 0;
+    for (int i = 0; i < BLOCK; i++)
+        above |= scores[i] > releases[i];
+    return !above;
+}
+
+static void wake_lanes(Detector *detector, const float *scores) {
+    const float *releases = detector->lowest_release;
+    for (int start = 0; start < detector->width; start += BLOCK) {
+        int end = MIN(start + BLOCK, detector->width);
+        if (end - start == BLOCK && is_quiet_block(scores + start, releases + start))
+            continue;
+        for (int column = start; column < end; column++) {
+            int i = scores[column] > releases[column] ? detector->first_of_column[column] : 0;
+            for (; i; i = detector->sources[i - 1].next_of_column) {
+                int lane = detector->sources[i - 1].lane;
+                detector->busy[lane / LANES_PER_WORD] |= (uint64_t)1 << lane % LANES_PER_WORD;
+            }
+        }
+    }
+}
+
+static bool push_frame(Detector *detector, const float *scores, Error *err) {
+    int64_t earliest = detector->frame + 1; // of the onsets still to come
+    wake_lanes(detector, scores);
+    for (int word = 0; word < CEIL_DIV(detector->setup.class_count, LANES_PER_WORD); word++)
+        for (uint64_t bits = detector->busy[word]; bits; bits &= bits - 1) {
+            int bit = __builtin_ctzll(bits);
+            Lane *lane = &detector->lanes[word * LANES_PER_WORD + bit];
+            if (!step(detector, lane, scores, err))
                 return false;
             const Stretch *open = lane->event.count ? &lane->event : &lane->run;
             if (open->count)
                 earliest = MIN(earliest, open->start);
+            else
+                detector->busy[word] &= ~((uint64_t)1 << bit);
         }
-        detector->frame++;
-        if (detector->first < detector->end && !release(detector, seconds(detector, earliest), err))
+    detector->frame++;
+    return detector->first == detector->end || release(detector, seconds(detector, earliest), err);
+}
+
+bool detector_push(Detector *detector, const float *scores, int frame_count, Error *err) {
+    for (int f = 0; f < frame_count; f++)
+        if (!push_frame(detector, scores + (size_t)f * detector->width, err))
             return false;
-    }
     return true;
 }
 
 bool detector_end_clip(Detector *detector, double duration, Error *err) {
-    detector->frame = 0;
-    for (int c = 0; c < detector->setup.class_count; c++) {
+    bool ok = true;
+    for (int c = 0; ok && c < detector->setup.class_count; c++) {
         Lane *lane = &detector->lanes[c];
         lane->run = (Stretch){0};
-        if (lane->event.count && !close_event(detector, lane, duration, err))
-            return false;
+        ok = !lane->event.count || close_event(detector, lane, duration, err);
     }
-    return release(detector, INFINITY, err);
+    detector->frame = 0;
+    return ok && release(detector, INFINITY, err);
 }

@@ -1,6 +1,7 @@
 // Turns scores into events, as the frames arrive. One detector serves clip after clip.
 #pragma once
 
+#include "labels/class_map.h"
 #include "stream/profile.h"
 
 typedef struct {
@@ -16,12 +17,16 @@ typedef bool DetectionSink(void *context, const Detection *detection, Error *err
 enum { MAX_WAITING_EVENTS = 1 << 16 };
 
 typedef struct {
-    const Decision *decisions; // per class; copied
+    const Decision *decisions; // per class, or per link of the map; copied
     int class_count;
     int hop, rate;
     bool live; // each event comes twice, in no order: open once it is sure, and once it has ended
     DetectionSink *sink;
     void *context;
+    int lead; // as in the stream's Header
+    // If set, frames have a score per source of the map, and events are of its classes. A class is
+    // active while any of its sources is, and its score is their highest.
+    const ClassMap *map;
 } DetectorSetup;
 
 typedef struct Detector Detector;

@@ -1,10 +1,12 @@
 #include "post/event_format.h"
 
 #include <math.h>
-#include <time.h>
+#include <string.h>
 
 #include "base/utf8.h"
+#include "labels/clock.h"
 #include "labels/fields.h"
+#include "labels/label_track.h"
 #include "post/numbers.h"
 
 const char *event_file_suffix(int format) {
@@ -25,26 +27,36 @@ static void write_confidence(const EventTable *table, const char *before, const 
     fwrite(text, 1, put_float(text, event->confidence) - text, table->out);
 }
 
-// ISO 8601 on the recorder's clock, so without a zone.
 static void write_clock(const EventTable *table, const char *before, double seconds) {
     fputs(before, table->out);
-    double milliseconds = round((table->start_time + seconds) * 1000);
-    time_t whole = (time_t)floor(milliseconds / 1000);
-    struct tm parts;
-    char text[NUMBER_ROOM];
-    if (table->has_start_time && gmtime_r(&whole, &parts) &&
-        strftime(text, sizeof text, "%FT%T", &parts))
-        fprintf(table->out, "%s.%03d", text, (int)(milliseconds - (double)whole * 1000));
+    if (table->has_start_time)
+        fputs(clock_format(table->start_time + seconds).text, table->out);
 }
 
-// Audacity and Raven know no quoting.
-static void write_on_one_line(FILE *out, const char *before, const char *text) {
-    for (fputs(before, out); *text; text++) {
-        if (*text == '\t' || *text == '\n' || *text == '\r')
-            fputs(*text == '\t' ? "\\t" : *text == '\n' ? "\\n" : "\\r", out);
+// Audacity and Raven know no quoting, so tabs and line breaks become escapes.
+static void write_on_one_line(FILE *out, const char *text, bool doubles_quotes) {
+    for (; *text; text++) {
+        const char *escape = doubles_quotes && *text == '"' ? "\"\"" : line_escape(*text);
+        if (escape)
+            fputs(escape, out);
         else
             putc_unlocked(*text, out);
     }
+}
+
+// A tab and a field for those two programs: "CLIP: TEXT", or TEXT if `clip` is NULL. Only a field
+// that would pass for a quoted one gets quotes.
+static void write_field(FILE *out, const char *clip, const char *text, bool ends_field) {
+    const char *first = clip ? clip : text;
+    bool is_quoted = ends_field && *first == '"' && *text && text[strlen(text) - 1] == '"';
+    fputs(is_quoted ? "\t\"" : needs_apostrophe(first) ? "\t'" : "\t", out);
+    if (clip) {
+        write_on_one_line(out, clip, is_quoted);
+        fputs(": ", out);
+    }
+    write_on_one_line(out, text, is_quoted);
+    if (is_quoted)
+        putc_unlocked('"', out);
 }
 
 // A byte that is not UTF-8 becomes a lone surrogate, as in Python's names for files.
@@ -82,25 +94,53 @@ static void write_tsv(const EventTable *table, const Detection *event, const cha
     write_last_columns(table, event);
 }
 
-static void write_audacity(const EventTable *table, const Detection *event, const char *label) {
-    write_seconds(table->out, "", event->onset);
-    write_seconds(table->out, "\t", event->offset);
-    if (table->names_clip)
-        write_on_one_line(table->out, "\t", table->clip);
-    write_on_one_line(table->out, table->names_clip ? ": " : "\t", label);
-    write_confidence(table, " ", event);
-    if (table->clock && table->has_start_time)
-        write_clock(table, " ", event->onset);
+// With two decimals or more and no exponent, as labels/label_track.h asks.
+static void write_track_confidence(FILE *out, float confidence) {
+    char text[NUMBER_ROOM];
+    *put_float(text, confidence) = '\0';
+    if (strchr(text, 'e'))
+        fprintf(out, " %.12f", confidence);
+    else if (strlen(text) < strlen("0.00"))
+        fprintf(out, " %.2f", confidence);
+    else
+        fprintf(out, " %s", text);
 }
 
+static void write_audacity(const EventTable *table, const Detection *event, const char *label) {
+    bool has_clock = table->clock && table->has_start_time;
+    bool is_fraction = event->confidence >= 0 && event->confidence <= 1;
+    bool has_confidence = table->confidence && is_fraction;
+    write_seconds(table->out, "", event->onset);
+    write_seconds(table->out, "\t", event->offset);
+    write_field(table->out, table->names_clip ? table->clip : NULL, label,
+                !has_confidence && !has_clock);
+    if (has_confidence)
+        write_track_confidence(table->out, event->confidence);
+    else if (track_class_looks_scored(label))
+        putc_unlocked('.', table->out); // class names match with or without a final full stop
+    if (has_clock)
+        write_clock(table, " ", event->onset);
+    if (table->names_clip && track_needs_clip_field(table->clip))
+        write_field(table->out, NULL, table->clip, true);
+    if (!is_fraction)
+        write_confidence(table, "\t", event);
+}
+
+static double whole_milliseconds(double seconds) {
+    return rint(seconds * 1000) / 1000;
+}
+
+// Each term is rounded, so that End Time - Begin Time is the length that the other formats give.
 static void write_raven(const EventTable *table, const Detection *event, const char *label) {
-    fprintf(table->out, "%lld\tSpectrogram 1\t1", (long long)table->rows);
-    write_seconds(table->out, "\t", table->elapsed + event->onset);
-    write_seconds(table->out, "\t", table->elapsed + event->offset);
-    fprintf(table->out, "\t0\t%ld", lround(table->high_hz));
-    write_on_one_line(table->out, "\t", table->clip);
+    double elapsed = whole_milliseconds(table->elapsed);
+    fprintf(table->out, "%lld\tSpectrogram 1\t%d", (long long)table->rows,
+            table->channel ? table->channel : 1);
+    write_seconds(table->out, "\t", elapsed + whole_milliseconds(event->onset));
+    write_seconds(table->out, "\t", elapsed + whole_milliseconds(event->offset));
+    fprintf(table->out, "\t0\t%ld", (long)table->high_hz);
+    write_field(table->out, NULL, table->path ? table->path : table->clip, true);
     write_seconds(table->out, "\t", event->onset);
-    write_on_one_line(table->out, "\t", label);
+    write_field(table->out, NULL, label, true);
     write_last_columns(table, event);
 }
 

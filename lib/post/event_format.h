@@ -17,10 +17,12 @@ typedef struct {
     bool confidence, clock;
     bool live;       // JSON lines tell onsets and offsets apart
     bool names_clip; // Audacity has no column for the clip, so its name goes before the class
-    double high_hz;  // Raven's selections span all frequencies
     int64_t rows;
 
     const char *clip;
+    const char *path; // of its audio, for Raven; NULL if unknown
+    int channel;      // from 1; 0 for a mix
+    double high_hz;   // Raven's selections span all frequencies that were heard
     bool has_start_time;
     double start_time;
     double elapsed; // the clips before this one: Raven lays them end to end

@@ -1,6 +1,9 @@
 #include "post/event_stream.h"
 
+#include <string.h>
+
 #include "base/memory.h"
+#include "labels/clip_name.h"
 #include "post/clip_files.h"
 #include "post/event_format.h"
 #include "post/numbers.h"
@@ -11,7 +14,7 @@ typedef struct {
     Detector *detector;
     EventTable table;
     ClipFiles files;
-    char *clip;
+    char *clip, *path;
     bool in_clip;
     int64_t frames;
     // Audacity labels name their clip only if there are several, so those of the first one wait.
@@ -40,6 +43,24 @@ static bool take_event(void *context, const Detection *event, Error *err) {
     return true;
 }
 
+// A path that does not end with the clip's name would not read back as that clip.
+static const char *audio_path(const ClipStart *clip) {
+    const char *name = clip_relative_name(clip->name), *path = clip->source_path;
+    if (!path || strlen(path) <= strlen(name))
+        return clip->name;
+    const char *tail = path + strlen(path) - strlen(name);
+    return tail[-1] == '/' && strcmp(tail, name) == 0 ? path : clip->name;
+}
+
+// The top of what both the front end and the file have.
+static double top_frequency(const Header *header, const ClipStart *clip) {
+    enum { USUAL_TOP_HZ = 8000 };
+    double in_file = clip->source_rate / 2.0;
+    if (!header->has_front_end)
+        return clip->source_rate ? in_file : USUAL_TOP_HZ;
+    return clip->source_rate ? MIN(in_file, header->front_end.high_hz) : header->front_end.high_hz;
+}
+
 static bool start_clip(Stage *stage, const ClipStart *clip, Error *err) {
     EventTable *table = &stage->table;
     if (stage->output->folder && !(table->out = clip_file_open(&stage->files, clip->name, err)))
@@ -55,10 +76,14 @@ static bool start_clip(Stage *stage, const ClipStart *clip, Error *err) {
     }
     free(stage->clip);
     table->clip = stage->clip = copy_text(clip->name, err);
+    free(stage->path);
+    table->path = stage->path = copy_text(audio_path(clip), err);
+    table->channel = clip->source_channel;
+    table->high_hz = top_frequency(stage->header, clip);
     table->has_start_time = clip->has_start_time;
     table->start_time = clip->start_time;
     stage->frames = 0;
-    stage->in_clip = stage->clip;
+    stage->in_clip = stage->clip && stage->path;
     return stage->in_clip;
 }
 
@@ -83,31 +108,31 @@ static bool take_record(Stage *stage, const Record *record, Error *err) {
     return true;
 }
 
-static Detector *create_detector(Stage *stage, const ClassSettings *settings, Error *err) {
-    const Header *header = stage->header;
-    Decision *decisions = allocate(header->width, sizeof *decisions, err);
-    for (int c = 0; decisions && c < header->width; c++)
-        decisions[c] = settings[c].decision;
-    DetectorSetup setup = {decisions,    header->width, header->hop, header->rate,
-                           header->live, take_event,    stage};
-    Detector *detector = decisions ? detector_create(&setup, err) : NULL;
-    free(decisions);
-    return detector;
-}
-
-bool write_events(StreamReader *reader, const ClassSettings *settings, const EventOutput *output,
-                  FILE *out, Error *err) {
+bool write_events(StreamReader *reader, const ClassMap *map, const Decision *decisions,
+                  const EventOutput *output, FILE *out, Error *err) {
     const Header *header = stream_header(reader);
-    FrontEnd front_end = header->has_front_end ? header->front_end : frontend_preset(PRESET_DCASE);
     Stage stage = {
         .header = header,
         .output = output,
-        .table = {out, output->format, &header->classes, output->confidence, output->clock,
-                  header->live, .high_hz = front_end.high_hz},
+        .table = {.out = out,
+                  .format = output->format,
+                  .classes = &map->classes,
+                  .confidence = output->confidence,
+                  .clock = output->clock,
+                  .live = header->live},
         .files = {.folder = output->folder, .suffix = event_file_suffix(output->format)},
         .holding = output->format == FORMAT_AUDACITY && !output->folder && !header->live,
     };
-    stage.detector = create_detector(&stage, settings, err);
+    DetectorSetup setup = {.decisions = decisions,
+                           .class_count = map->classes.count,
+                           .hop = header->hop,
+                           .rate = header->rate,
+                           .live = header->live,
+                           .sink = take_event,
+                           .context = &stage,
+                           .lead = header->lead,
+                           .map = map};
+    stage.detector = detector_create(&setup, err);
     bool ok = stage.detector;
     Record record = {0};
     while (ok && record.type != RECORD_END)
@@ -120,5 +145,6 @@ bool write_events(StreamReader *reader, const ClassSettings *settings, const Eve
     detector_free(stage.detector);
     free(stage.held);
     free(stage.clip);
+    free(stage.path);
     return ok && flush_checked(out, "stdout", err) && stream_complete(record.failed, err);
 }

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "labels/class_map.h"
 #include "stream/reader.h"
 
 typedef struct {
@@ -12,7 +13,8 @@ typedef struct {
     const char *folder; // a file per clip in there, or NULL
 } EventOutput;
 
-// Reads the whole stream. Events that are open where it breaks off are closed there. It fails
-// after the end record if that counts failures.
-bool write_events(StreamReader *reader, const ClassSettings *settings, const EventOutput *output,
-                  FILE *out, Error *err);
+// Reads the whole stream, and writes the events of the map's classes. The map's sources are the
+// stream's classes, and `decisions` has one per link. Events that are open where the stream breaks
+// off are closed there. It fails after the end record if that counts failures.
+bool write_events(StreamReader *reader, const ClassMap *map, const Decision *decisions,
+                  const EventOutput *output, FILE *out, Error *err);

@@ -78,3 +78,135 @@ load post
         [[ -s refused.out ]]
     done
 }
+
+@test "-o replaces no label file unasked, and never an input" {
+    scores Y0a_30.000_40.000 1 | txt2frames >p
+    mkdir labels
+    printf '1\t2\tOwl\n' | tee mine >labels/Y0a_30.000_40.000.txt
+    refuses 1 '--force' thresh-events -f audacity -o labels p
+    cmp mine labels/Y0a_30.000_40.000.txt
+    thresh-events -f audacity -o labels --force p
+    [[ $(cat labels/*) == $'0.000\t0.100\tA' ]]
+    scores s.wav 1 | txt2frames >p
+    printf 'class\tthreshold\nA\t0.5\n' | tee mine >labels/s.tsv
+    refuses 1 'input' thresh-events -s labels/s.tsv -o labels --force p
+    cmp mine labels/s.tsv
+}
+
+@test "Raven's table has the audio's path, channel and top frequency" {
+    local source='"source_path": "/data/x", "source_channel": 3, "source_rate": 6000'
+    posteriors 1 | edited "s|\"name\": \"x\"|&, $source|" >p
+    [[ $(thresh-events -f raven p | column 3,7,8) == $'3\t3000\t/data/x' ]]
+}
+
+# odd_stream SCRIPT: clips and classes with awkward names, edited by the sed script.
+odd_stream() {
+    local classes=$'Chicken, rooster\t=1+1\t"""hoo"""\tTone 0.25\tTake 2\t"""hoo"" call"' clip frame
+    {
+        printf 'filename\tonset\toffset\t%s\n' "$classes"
+        for clip in '=cmd.wav' siteA/rec.wav siteB/rec.wav 0 $'caf\xe9: 1.wav' silent.wav; do
+            for frame in 0 1 2 3; do
+                printf '%s\t0.%s\t0.%s' "$clip" "$frame" $((frame + 1))
+                if [[ $clip == silent.wav || $frame$clip == 1siteB* ]]; then
+                    printf '\t0\t0\t0\t0\t0\t0\n'
+                else
+                    printf '\t%s' 1 0.5 0.876 0.$((frame * 3)) 0.$((9 - frame * 3)) 0.25
+                    echo
+                fi
+            done
+        done
+    } | txt2frames | edited "$1"
+}
+
+# agreement REFERENCES DETECTIONS: the exact collar F1, and the counts of events.
+agreement() {
+    psds-score --collar 0.0001 --collar-share 0 --allow-missing -r "$@" |
+        grep -aE '^(collar_f1|references|detections)\s' | cut -f 2 | paste -s -d ' '
+}
+
+@test "every format reads back to the same events" {
+    local clock format confidence list
+    for clock in '' 's/"name": "[^"]*"/&, "start_time": 86399.9/'; do
+        odd_stream "$clock" >p
+        thresh-events -t 0.2 p >plain.tsv
+        [[ $(grep -c "^'=cmd.wav.*'=1+1" plain.tsv) == 1 ]]
+        printf 'silent.wav\n' >>plain.tsv
+        for format in tsv audacity raven jsonl; do
+            for confidence in '' -c; do
+                rm -rf folder
+                thresh-events -t 0.2 -f "$format" $confidence p >one
+                thresh-events -t 0.2 -f "$format" $confidence -o folder p
+                for list in one folder; do
+                    echo "$format $confidence $list"
+                    [[ $(agreement plain.tsv "$list") == '1.000000 35 35' ]]
+                    [[ $format$confidence == tsv-c ]] && continue # as references, soft labels
+                    [[ $(agreement "$list" plain.tsv) == '1.000000 35 35' ]]
+                done
+            done
+        done
+    done
+}
+
+# animals: frames of 0.48 s, with a class active in each.
+animals() {
+    {
+        printf 'filename\tonset\toffset\tDog\tBark\tDishes, pots, and pans\tSpeech\n'
+        printf 'x\t%s\t%s\t%s\t%s\t%s\t%s\n' 0 0.48 1 0.6 0 0 0.48 0.96 0.1 0.75 0 0 \
+            0.96 1.44 0 0 0.8 0 1.44 1.92 0 0 0 0.9
+    } | txt2frames
+}
+
+@test "classes are kept and dropped by name" {
+    local dishes='Dishes, pots, and pans'
+    animals >p
+    [[ $(thresh-events --keep "dog,$dishes" p | column 4) == "Dog $dishes" ]]
+    [[ $(thresh-events --drop "$dishes, Bark" --drop Dog p | column 2-4) == $'1.440\t1.920\tSpeech' ]]
+    refuses 2 'class "Dishes" is not among' thresh-events --keep Dog,Dishes p
+    refuses 2 'no class is left' thresh-events --keep Dog --drop Dog p
+}
+
+@test "a table merges and renames classes" {
+    animals >p
+    printf 'class\taudioset\nHound\tDog|Bark\nKitchen\tDishes, pots, and pans\n' >map.tsv
+    [[ $(thresh-events -c --class-map map.tsv p | column 2-5) == $'0.000\t0.960\tHound\t0.875 0.960\t1.440\tKitchen\t0.8' ]]
+    [[ $(thresh-events --class-map map.tsv -t Hound=0.8 --drop Kitchen p | column 2-4) == $'0.000\t0.480\tHound' ]]
+    printf '*\n' >>map.tsv
+    [[ $(thresh-events --class-map map.tsv p | column 4) == 'Hound Kitchen Speech' ]]
+    printf 'Cat\tMeow\n' >>map.tsv
+    refuses 1 'map.tsv: class "Meow" is not among' thresh-events --class-map map.tsv p
+}
+
+@test "merged classes keep each source's threshold" {
+    printf 'class\tsources\nHound\tDog|Bark\n' >map.tsv
+    printf 'class\tthreshold\nDog\t1\nBark\t0.65\n' >settings.tsv
+    animals | posterior-smooth -s settings.tsv >p
+    [[ $(thresh-events --class-map map.tsv p | column 2-4) == $'0.480\t0.960\tHound' ]]
+}
+
+@test "patches have their true times, and the last one reaches the clip's end" {
+    printf 'filename\tonset\toffset\tA\n' >table
+    printf 'x\t%s\t%s\t%s\n' 0 0.72 1 0.72 1.2 0 1.2 1.68 1 1.68 2.16 0 2.16 3 1 >>table
+    [[ $(txt2frames table | spans_of_a) == '0-0.72 1.2-1.68 2.16-3' ]]
+}
+
+@test "521 classes give the events of each class alone" {
+    awk 'BEGIN {
+        srand(1)
+        printf "filename\tonset\toffset"
+        for (c = 0; c < 521; c++) printf "\tc%d", c
+        for (f = 0; f < 40; f++) {
+            printf "\nx\t%.2f\t%.2f", f * 0.48, (f + 1) * 0.48
+            for (c = 0; c < 521; c++) {
+                now = f < 39 && rand() < (since[c] == "" ? 0.02 : 0.6)
+                printf "\t%s", now ? 0.9 : 0.1
+                if (now && since[c] == "") since[c] = f
+                if (!now && since[c] != "") {
+                    printf "x\t%.3f\t%.3f\tc%d\n", since[c] * 0.48, f * 0.48, c >"wanted"
+                    since[c] = ""
+                }
+            }
+        }
+    }' | txt2frames >p
+    [[ $(wc -l <wanted) -gt 200 ]]
+    thresh-events p | tail -n +2 | sort | diff <(sort wanted) -
+}

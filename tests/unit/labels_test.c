@@ -75,7 +75,7 @@ static void written_fields_read_back(void **state) {
     FILE *file = fopen(saved("x\ty\n"), "a");
     for (int row = 0; row < ROWS; row++) {
         for (int field = 0; field < 2; field++) {
-            draw_text(&random, "a \t\n\"#,;", texts[row][field], sizeof texts[row][field]);
+            draw_text(&random, "a \t\n\"#,;=-'", texts[row][field], sizeof texts[row][field]);
             tsv_put(file, texts[row][field]);
             fputc(field ? '\n' : '\t', file);
         }
