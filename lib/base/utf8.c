@@ -23,7 +23,7 @@ static const char *normalize_unicode(const char *text, bool fold_case, NormalTex
     utf8proc_int32_t codes[ROOM];
     utf8proc_option_t options = UTF8PROC_NULLTERM | UTF8PROC_STABLE | UTF8PROC_COMPOSE;
     if (fold_case)
-        options |= UTF8PROC_CASEFOLD;
+        options |= UTF8PROC_CASEFOLD | UTF8PROC_COMPAT;
     utf8proc_ssize_t size =
         utf8proc_decompose((const utf8proc_uint8_t *)text, 0, codes, ROOM, options);
     if (size < 0 || size >= ROOM)

@@ -11,6 +11,7 @@ typedef struct {
     char text[4096];
 } NormalText;
 
-// `text` with composed accents (NFC), and in lower case if `fold_case`. The result is in `buffer`,
-// or is `text` itself if that needs no change, is not UTF-8 or does not fit.
+// `text` with composed accents (NFC). `fold_case` also gives lower case, and plain forms of wide
+// letters and no-break spaces (NFKC). The result is in `buffer`, or is `text` itself if that needs
+// no change, is not UTF-8 or does not fit.
 const char *utf8_normalize(const char *text, bool fold_case, NormalText *buffer);

@@ -93,6 +93,9 @@ bool labels_bind(const Labels *labels, const Names *clips, const Names *classes,
     if (!bound->events || !bound->first || !bound->named)
         goto done;
     ok = mark_named(labels, clips, clip_of, allow_missing, bound, err);
+    if (ok && labels->clip_is_guessed && clips->count == 1 &&
+        !clip_in_other_folder(labels->clips.names.items[0], clips))
+        report("%s names no clip, and is taken for %s", labels->path, clips->items[0]);
     if (ok)
         place_events(labels, clip_of, class_of, clips->count, bound);
 done:

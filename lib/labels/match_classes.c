@@ -11,7 +11,8 @@
 // since that is how Audacity's and Raven's files hold it.
 static const char *class_key(const char *name, NormalText *key) {
     NormalText buffer;
-    const char *from = utf8_normalize(name + strspn(name, " "), true, &buffer);
+    const char *from = utf8_normalize(name, true, &buffer);
+    from += strspn(from, " ");
     size_t length = strlen(from);
     while (length && (from[length - 1] == ' ' || from[length - 1] == '.'))
         length--;

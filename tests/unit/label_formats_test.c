@@ -309,6 +309,17 @@ static void paths_match_by_their_ends(void **state) {
     names_free(&clips);
 }
 
+static void class_spellings_match(void **state) {
+    (void)state;
+    Names classes = {0};
+    names_add(&classes, "Barn_owl", &err);
+    names_add(&classes, "O\xcc\x88l", &err);
+    assert_int_equal(class_find(&classes, "barn\xc2\xa0OWL."), 0);
+    assert_int_equal(class_find(&classes, "\xc3\xb6l"), 1);
+    assert_int_equal(class_find(&classes, "Ol"), -1);
+    names_free(&classes);
+}
+
 // Text made of the formats' pieces gives sound events, or an error that names the file.
 static void any_text_gives_events_or_a_place(void **state) {
     (void)state;
@@ -358,6 +369,7 @@ int main(void) {
         cmocka_unit_test(label_map_renames),
         cmocka_unit_test(folders),
         cmocka_unit_test(paths_match_by_their_ends),
+        cmocka_unit_test(class_spellings_match),
         cmocka_unit_test(any_text_gives_events_or_a_place),
     };
     char folder[] = "/tmp/label-formats-XXXXXX";
