@@ -195,8 +195,8 @@ static void events_equal_their_definition(void **state) {
         draw_scores(&random, scores, COUNT);
         mark_by_passes(scores, COUNT, decision, wanted);
         found.count = 0;
-        Detector *detector =
-            detector_create(&(DetectorSetup){&decision, 1, 1, 1, live, collect, &found}, &err);
+        Detector *detector = detector_create(
+            &(DetectorSetup){&decision, 1, 1, 1, live, .sink = collect, .context = &found}, &err);
         assert_ok(detector_push(detector, scores, COUNT, &err) &&
                       detector_end_clip(detector, COUNT, &err),
                   err);
