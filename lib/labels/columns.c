@@ -12,7 +12,6 @@
     "event_class|event_type|sound_event|call_type|species_code|scientific_name|tag"
 
 static const char *const KNOWN[ROLES] = {
-    [ROLE_FILENAME] = FILENAME_NAMES,
     [ROLE_ONSET] = ONSET_NAMES,
     [ROLE_OFFSET] = OFFSET_NAMES,
     [ROLE_DURATION] = "duration|length|delta_time",

@@ -74,7 +74,7 @@ static bool index_add(KeyIndex *index, const char *key, int clip, Error *err) {
 
 static Holders index_find(const KeyIndex *index, const char *key) {
     int at = names_find(&index->keys, key);
-    return at < 0 ? (Holders){0} : index->holders[at];
+    return at >= 0 && index->holders ? index->holders[at] : (Holders){0};
 }
 
 static void index_free(KeyIndex *index) {
