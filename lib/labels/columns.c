@@ -15,7 +15,6 @@ static const char *const KNOWN[ROLES] = {
     [ROLE_ONSET] = ONSET_NAMES,
     [ROLE_OFFSET] = OFFSET_NAMES,
     [ROLE_DURATION] = "duration|length|delta_time",
-    [ROLE_LABEL] = CLASS_NAMES "|labels|event_labels|tags",
     [ROLE_CONFIDENCE] = "confidence|probability|prob|conf|soft_label|score",
     [ROLE_PRESENCE] = "presence|present",
     [ROLE_CLOCK] = "onset_time",
@@ -28,6 +27,8 @@ const char *known_headings(int role, LabelKind kind) {
         return FILENAME_NAMES "|slice_file_name|ytid";
     if (role == ROLE_LABEL && kind == LABELS_WEAK)
         return "event_labels|labels|tags|positive_labels|classes|" CLASS_NAMES;
+    if (role == ROLE_LABEL)
+        return CLASS_NAMES "|labels|event_labels|tags";
     if (role == ROLE_DURATION && kind == LABELS_DURATIONS)
         return "duration|length|seconds";
     return KNOWN[role];
