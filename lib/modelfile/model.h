@@ -67,7 +67,7 @@ typedef struct {
     // or patch, and patches start this many input frames apart.
     int patch_step;
     bool fill_window; // a shorter clip, or last patch, is filled up with silence
-    int min_window;   // else a clip of fewer frames is heard amid silence, up to this many
+    int min_window;   // else a clip of fewer frames than this gets margins of silence
     int pooling;      // POOLING_*: how the tags were trained
     Names classes;
     Profiles profiles;

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "kernel/channels.h"
+#include "nn/margins.h"
 #include "nn/scaling.h"
 #include "nn/tagging.h"
 
@@ -134,36 +135,35 @@ void scorer_free(Scorer *scorer) {
     free(scorer);
 }
 
-// Scales `frames` frames into an input of `length`, with `before` frames of silence first and more
-// after them.
-static void set_input(const Model *model, const float *logmel, int frames, int before, int length,
+// Scales `frames` frames, with their margins, into an input of `length` that silence fills up.
+static void set_input(const Model *model, const float *logmel, int frames, int margin, int length,
                       float *input) {
     const size_t bands = model->front_end.bands;
     if (length > frames) {
         const float silence = frontend_silence(&model->front_end);
-        for (size_t i = 0; i < length * bands; i++)
+        if (margin)
+            add_margins(&model->front_end, logmel, frames, margin, input);
+        else
+            memcpy(input, logmel, frames * bands * sizeof(float));
+        for (size_t i = (frames + 2 * margin) * bands; i < length * bands; i++)
             input[i] = silence;
-        memcpy(input + before * bands, logmel, frames * bands * sizeof(float));
         logmel = input;
     }
     scale_window(&model->scaling, logmel, length * bands, input);
 }
 
 // Runs the network. Returns the first row of its output that belongs to the given frames.
-static int run_network(const Model *model, Pass *pass, const float *logmel, int frames, int rows) {
-    const int patches = model->patch_step ? rows : 1;
-    const int least = model->fill_window  ? model->window
-                      : model->patch_step ? model->min_window
-                                          : MAX(model->min_window, model->stride);
-    const int length = pass_fit(pass, MIN(MAX(frames, least), model->window));
-    const int spare = model->fill_window ? 0 : MIN(model->min_window, model->window) - frames;
-    const int first_row = MAX(spare, 0) / 2 / model->stride;
+static int run_network(const Model *model, Pass *pass, const float *logmel, const Window *window) {
+    const int frames = window->frames;
+    const int patches = model->patch_step ? window->rows : 1;
+    const int margin = window->is_clip ? margin_frames(model, frames) : 0;
+    const int least = model->fill_window ? model->window : model->patch_step ? 1 : model->stride;
+    const int length = pass_fit(pass, MIN(MAX(frames + 2 * margin, least), model->window));
     for (int patch = 0, start = 0; patch < patches; patch++, start += model->patch_step)
         set_input(model, logmel + (size_t)start * model->front_end.bands,
-                  MIN(frames - start, length), first_row * model->stride, length,
-                  pass_input(pass, patch));
+                  MIN(frames - start, length), margin, length, pass_input(pass, patch));
     pass_forward_some(pass, patches, length, (Random){0});
-    return first_row;
+    return margin / model->stride;
 }
 
 // Copies `rows` rows of an output. A network without padding has too few: its last one is repeated.
@@ -179,15 +179,15 @@ static void copy_rows(const Model *model, const Pass *pass, int output, int firs
 }
 
 // A filled window's tags are pooled over the filling too, as in the baseline's code.
-static void score_with_model(const Scorer *scorer, int index, const float *logmel, int frames,
-                             int rows) {
+static void score_with_model(const Scorer *scorer, int index, const float *logmel,
+                             const Window *window) {
     const Ensemble *ensemble = scorer->ensemble;
     const Model *model = ensemble->models[index];
     const int output = model_score_output(model);
     Pass *pass = scorer->passes[index];
-    const int first = run_network(model, pass, logmel, frames, rows);
-    if (model->fill_window && !model->patch_step)
-        rows = model->window / model->stride;
+    const int first = run_network(model, pass, logmel, window);
+    const int rows =
+        model->fill_window && !model->patch_step ? model->window / model->stride : window->rows;
     const size_t count = (size_t)rows * ensemble->width;
     copy_rows(model, pass, output, first, rows, scorer->scores);
     if (output == OUTPUT_FRAMES)
@@ -207,20 +207,21 @@ static void score_with_model(const Scorer *scorer, int index, const float *logme
     tagging_forward(&tagging, scorer->tags);
 }
 
-void scorer_run(Scorer *scorer, const float *logmel, int frames, int rows, float *out,
+void scorer_run(Scorer *scorer, const float *logmel, const Window *window, float *out,
                 float *tags) {
     const Ensemble *ensemble = scorer->ensemble;
     const ChannelKernels *kernels = KERNELS(channel_kernels);
-    const size_t width = ensemble->width, count = rows * width;
+    const size_t width = ensemble->width, count = window->rows * width;
     memset(tags, 0, width * sizeof(float));
     if (ensemble->options.embedding) {
-        int first = run_network(ensemble->models[0], scorer->passes[0], logmel, frames, rows);
-        copy_rows(ensemble->models[0], scorer->passes[0], OUTPUT_EMBEDDING, first, rows, out);
+        int first = run_network(ensemble->models[0], scorer->passes[0], logmel, window);
+        copy_rows(ensemble->models[0], scorer->passes[0], OUTPUT_EMBEDDING, first, window->rows,
+                  out);
         return;
     }
     memset(out, 0, count * sizeof(float));
     for (int i = 0; i < ensemble->count; i++) {
-        score_with_model(scorer, i, logmel, frames, rows);
+        score_with_model(scorer, i, logmel, window);
         kernels->add(scorer->tags, width, tags);
         kernels->add(scorer->scores, count, out);
     }

@@ -3,6 +3,7 @@
 
 #include "base/options.h"
 #include "nn/network.h"
+#include "nn/windows.h"
 
 enum { POOLING_AS_TRAINED = -1 };
 
@@ -36,6 +37,5 @@ void ensemble_free(Ensemble *ensemble);
 // `patches` is how many a tagger takes at once, and 1 for any other model.
 Scorer *scorer_create(const Ensemble *ensemble, int patches, Pool *pool, Error *err);
 void scorer_free(Scorer *scorer);
-// logmel [frames][bands], from 1 frame to a window or a run of patches, to out [rows][width] and
-// tags [width].
-void scorer_run(Scorer *scorer, const float *logmel, int frames, int rows, float *out, float *tags);
+// logmel [window->frames][bands] to out [window->rows][width] and tags [width].
+void scorer_run(Scorer *scorer, const float *logmel, const Window *window, float *out, float *tags);

@@ -39,7 +39,7 @@ struct Predictor {
 };
 
 static void score_with(Scorer *scorer, Job *job) {
-    scorer_run(scorer, job->logmel, job->window.frames, job->window.rows, job->scores, job->tags);
+    scorer_run(scorer, job->logmel, &job->window, job->scores, job->tags);
     job->scored = true;
 }
 

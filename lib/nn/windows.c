@@ -66,6 +66,7 @@ Window windows_last(Windows *windows, int64_t frames) {
                         ? 1 + CEIL_DIV(MAX(frames - windows->length, 0), windows->stride)
                         : MAX(1, frames / windows->stride);
     Window window = window_up_to(windows, total, frames);
+    window.is_clip = windows->given == 0;
     windows->given = 0;
     return window;
 }

@@ -14,6 +14,7 @@ typedef struct {
     // In this window's output frames: first .. end - 1 go out now, and the `fade` first of them
     // are blended with those that the window before held back. `held` more follow `end`.
     int first, end, fade, held;
+    bool is_clip; // it is all of a clip
 } Window;
 
 typedef struct {

@@ -10,7 +10,7 @@ const Field FRONT_END_FIELDS[] = {
     {"hop", FIELD_INT, offsetof(FrontEnd, hop), 1, 65536, NULL},
     {"window", FIELD_CHOICE, offsetof(FrontEnd, window), 0, 0, WINDOW_CHOICES},
     {"periodic", FIELD_BOOL, offsetof(FrontEnd, periodic), 0, 0, NULL},
-    {"bands", FIELD_INT, offsetof(FrontEnd, bands), 1, 1024, NULL},
+    {"bands", FIELD_INT, offsetof(FrontEnd, bands), 1, MAX_BANDS, NULL},
     {"low_hz", FIELD_REAL, offsetof(FrontEnd, low_hz), 0, 384000, NULL},
     {"high_hz", FIELD_REAL, offsetof(FrontEnd, high_hz), 0, 384000, NULL},
     {"power", FIELD_INT, offsetof(FrontEnd, power), 1, 2, NULL},

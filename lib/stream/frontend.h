@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 
+enum { MAX_BANDS = 1024 };
+
 #define WINDOW_CHOICES "hamming|hann"
 enum { WINDOW_HAMMING, WINDOW_HANN };
 
