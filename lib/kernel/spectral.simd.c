@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "kernel/vector.h"
+#include "kernel/logarithm.h"
 
 // EACH_LANE(f) lists f(0) .. f(LANES - 1), for shuffles.
 #define FOUR_LANES(f, at) f(at), f((at) + 1), f((at) + 2), f((at) + 3)
@@ -97,15 +97,6 @@ static void sum_bands(const float *bins, const BandSpan *spans, const float *wei
                              SHUFFLE(partial[2 * i], partial[2 * i + 1], ODDS);
         store(sums + band, partial[0]);
     }
-}
-
-// For normal positive values: x = m * 2^e with m near 1, and ln m = 2 atanh((m - 1) / (m + 1)).
-INLINE Vec natural_log(Vec x) {
-    IntVec exponent = ((IntVec)x - (IntVec)splat((float)M_SQRT1_2)) >> 23;
-    Vec mantissa = (Vec)((IntVec)x - exponent * (1 << 23));
-    Vec z = (mantissa - 1) / (mantissa + 1), z2 = z * z;
-    return __builtin_convertvector(exponent, Vec) * (float)M_LN2 +
-           z * (2 + z2 * (2.0f / 3 + z2 * (2.0f / 5 + z2 * (2.0f / 7))));
 }
 
 static void decibels(float *values, int count, float factor, float floor_db, float ceiling_db) {

@@ -8,7 +8,7 @@ sound() {
 
 # within TOLERANCE A B: two tables have the same shape and names, and numbers that close.
 within() {
-    [[ $(wc -l <"$2") == $(wc -l <"$3") ]]
+    [[ $(wc -l <"$2") == $(wc -l <"$3") ]] || return
     paste "$2" "$3" | awk -F'\t' -v most="$1" '
         NR > 1 && $1 != $(1 + NF / 2) { exit 1 }
         NR > 1 { for (i = 2; i <= NF / 2; i++) if (($i - $(i + NF / 2)) ^ 2 > most ^ 2) { print NR, i; exit 1 } }'
@@ -19,20 +19,31 @@ scores() {
     crnn-fwd "$@" | frames2txt | cut -f 1,4-
 }
 
-@test "every kernel variant gives the official posteriors, tags and events" {
+# is_official KERNEL CPU-FLAG
+is_official() {
     needs_shared
+    [[ -z $2 ]] || grep -qw "$2" /proc/cpuinfo || skip "this CPU lacks $2"
     local reference=$SEDPIPE_SHARED/reference/crnn
     crnn-model import "$reference/weights.safetensors" ref.bin
-    for kernel in portable avx2 avx512; do
-        export SEDPIPE_KERNEL=$kernel
-        [[ $kernel == portable ]] || grep -q " $kernel" /proc/cpuinfo || continue
-        wav2mel "$reference" | crnn-fwd -m ref.bin >abc.post
-        frames2txt abc.post >posteriors.tsv
-        frames2txt --tags abc.post >tags.tsv
-        within 1e-4 posteriors.tsv "$reference/posteriors.tsv"
-        within 1e-4 tags.tsv "$reference/tags.tsv"
-        posterior-smooth --median 0.448 abc.post | thresh-events | cmp - "$reference/events.tsv"
-    done
+    export SEDPIPE_KERNEL=$1
+    wav2mel "$reference" | crnn-fwd -m ref.bin >abc.post
+    frames2txt abc.post >posteriors.tsv
+    frames2txt --tags abc.post >tags.tsv
+    within 1e-4 posteriors.tsv "$reference/posteriors.tsv"
+    within 1e-4 tags.tsv "$reference/tags.tsv"
+    posterior-smooth --median 0.448 abc.post | thresh-events | cmp - "$reference/events.tsv"
+}
+
+@test "the portable kernels give the official posteriors, tags and events" {
+    is_official portable ''
+}
+
+@test "the AVX2 kernels give the official posteriors, tags and events" {
+    is_official avx2 avx2
+}
+
+@test "the AVX-512 kernels give the official posteriors, tags and events" {
+    is_official avx512 avx512vl
 }
 
 @test "the reference weights get their published PSDS1, in both precisions" {
@@ -46,17 +57,36 @@ scores() {
     done
 }
 
-@test "fast scores are close to fp32's in every variant, on any number of threads" {
+# fast_is_close KERNEL CPU-FLAG TOLERANCE
+fast_is_close() {
+    grep -qw "$2" /proc/cpuinfo || skip "this CPU lacks $2"
     sound a.wav 12
     wav2mel a.wav >a.mel
     crnn-fwd a.mel | frames2txt >fp32.tsv
-    for kernel in avx2 avx512; do
-        grep -q " $kernel" /proc/cpuinfo || continue
-        SEDPIPE_KERNEL=$kernel crnn-fwd --precision fast -j 1 a.mel >fast.post
-        SEDPIPE_KERNEL=$kernel crnn-fwd --precision fast -j 3 a.mel | cmp - fast.post
-        frames2txt fast.post >fast.tsv
-        within 0.1 fast.tsv fp32.tsv
+    SEDPIPE_KERNEL=$1 crnn-fwd --precision fast -j 1 a.mel >fast.post
+    SEDPIPE_KERNEL=$1 crnn-fwd --precision fast -j 3 a.mel | cmp - fast.post
+    frames2txt fast.post >fast.tsv
+    within "$3" fast.tsv fp32.tsv
+    run ! cmp -s fast.tsv fp32.tsv
+}
+
+@test "int16 scores are close to fp32's, on any number of threads" {
+    fast_is_close avx2 avx2 0.003
+}
+
+@test "bf16 and int8 scores are close to fp32's, on any number of threads" {
+    fast_is_close avx512 avx512_bf16 0.02
+}
+
+@test "a short sound is found as it is when silence surrounds it" {
+    sox -R -n -r 16000 -b 16 short.wav synth 0.15 square 1000 vol 0.2
+    sox short.wav padded.wav pad 1 1
+    for clip in padded.wav short.wav; do
+        [[ $(wav2mel $clip | crnn-fwd | posterior-smooth | thresh-events | cut -f 4) == \
+            $'event_label\nAlarm_bell_ringing' ]]
     done
+    sox -n -r 16000 -b 16 silent.wav trim 0 0.3
+    [[ $(wav2mel silent.wav | crnn-fwd | thresh-events | wc -l) == 1 ]]
 }
 
 @test "the bytes depend on neither threads, blocks nor grouping" {

@@ -45,7 +45,37 @@ static void every_length_is_covered(void **state) {
     }
 }
 
+static void check_patches(Windows *windows, int frames) {
+    const int length = windows->length, step = windows->stride;
+    int given = 0;
+    for (bool last = false; !last;) {
+        last = frames < windows_due(windows);
+        Window window = last ? windows_last(windows, frames) : windows_next(windows);
+        if (!window.rows)
+            continue;
+        assert_in_range(window.frames, (window.rows - 1) * step + 1, windows_span(windows));
+        assert_in_range(window.rows, 1, windows_rows(windows));
+        assert_int_equal(window.start, windows->fills ? given * step
+                                                      : MAX(0, MIN(given * step, frames - length)));
+        given += window.rows;
+    }
+    assert_true((given - 1) * step + length >= frames);
+    assert_true(given == 1 || (given - 2) * step + length < frames);
+}
+
+static void patches_just_cover_every_length(void **state) {
+    (void)state;
+    static const int shapes[][3] = {{96, 48, 5}, {11, 10, 1}, {7, 7, 3}, {9, 1, 4}};
+    for (size_t i = 0; i < 2 * COUNT_OF(shapes); i++) {
+        const int *shape = shapes[i / 2];
+        Windows windows = windows_of_patches(shape[0], shape[1], shape[2], i % 2);
+        for (int frames = 1; frames < 8 * shape[0]; frames++)
+            check_patches(&windows, frames);
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_length_is_covered)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(every_length_is_covered),
+                                       cmocka_unit_test(patches_just_cover_every_length)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
