@@ -24,6 +24,7 @@ static const Option options[] = {
     OPTION_REAL('t', "threshold", "SCORE", &timeline.threshold, 0, 1,
                 "draw events at this threshold (default: each stream's own)"),
     OPTION_TEXT('o', "output", "FILE", &output, "write the SVG here (default: stdout)"),
+    LABEL_READ_OPTIONS(&timeline.label_options),
     {0},
 };
 
@@ -72,6 +73,8 @@ int main(int argc, char **argv) {
     if (timeline.seconds.low >= timeline.seconds.high)
         return report_usage("--from must lie before --to");
     Error err;
+    if (!label_options_check(&timeline.label_options, &err))
+        return report_usage("%s", err.text);
     bool ok = reserve_output(&command, &err) && gather(&command, &err) && draw(&err) &&
               stream_complete(timeline.failed, &err);
     timeline_free(&timeline);

@@ -28,6 +28,7 @@ static ClassOption per_class[] = {
 static const char *profile, *table, *labels_path;
 static double median_share = DEFAULT_MEDIAN_SHARE;
 static bool whole;
+static LabelOptions label_options;
 
 static const Option options[] = {
     OPTION_TEXT(0, "profile", "NAME", &profile, "apply one of the model's profiles"),
@@ -47,6 +48,7 @@ static const Option options[] = {
     OPTION_FLAG(0, "whole", &whole, "every frame scores its window's tag"),
     OPTION_TEXTS(0, "tag-gate", "SCORE", &per_class[TAG_GATE].given,
                  "zero a class where its tag is below this"),
+    LABEL_READ_OPTIONS(&label_options),
     {0},
 };
 
@@ -66,13 +68,16 @@ static bool check_usage(const Command *command, Error *err) {
         return FAIL(err, "--median-share needs --median-from");
     if (labels_path && whole)
         return FAIL(err, "give either --median-from or --whole");
-    return class_options_apply(per_class, NULL, NULL, err);
+    const LabelOptions *o = &label_options;
+    if (!labels_path && (o->columns || o->min_confidence || o->default_label || o->label_map))
+        return FAIL(err, "the options for label files need --median-from");
+    return label_options_check(o, err) && class_options_apply(per_class, NULL, NULL, err);
 }
 
 static bool read_medians(const Header *header, ClassSettings *settings, Error *err) {
     Labels labels;
     bool ok =
-        labels_read_strong(&labels, labels_path, err) &&
+        labels_read(&labels, labels_path, LABELS_STRONG, &label_options, err) &&
         class_medians(&labels, &header->classes, median_share, frame_period(header), settings, err);
     labels_free(&labels);
     return ok;

@@ -34,7 +34,8 @@ static bool read_inputs(Job *job, const Command *command, Error *err) {
     job->pool = pool_create(job->threads, err);
     if (!job->pool || !label_files_read(&job->labels, &job->paths, err))
         return false;
-    if (!system_read(system, command->operands, command->operand_count, job->pool, err))
+    if (!system_load(system, command->operands, command->operand_count, &job->paths, job->pool,
+                     err))
         return false;
     if (!system->has_scores)
         return FAIL(err, "%s: event lists cannot be tuned; give posteriors", system->lists->path);
@@ -158,7 +159,7 @@ int main(int argc, char **argv) {
     if (!command.operand_count && isatty(STDIN_FILENO))
         return report_usage("name the posteriors, or pipe them in");
     Error err;
-    if (!settle_metrics(tuning, &command, &err))
+    if (!label_options_check(&job.paths.reading, &err) || !settle_metrics(tuning, &command, &err))
         return report_usage("%s", err.text);
     return run(&job, &command);
 }

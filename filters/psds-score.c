@@ -149,6 +149,9 @@ int main(int argc, char **argv) {
         return command.status;
     if (!command.operand_count && isatty(STDIN_FILENO))
         return report_usage("name the scores or event lists, or pipe them in");
+    Error err;
+    if (!label_options_check(&job.paths.reading, &err))
+        return report_usage("%s", err.text);
     if (job.roc && strcmp(job.roc, "-") == 0)
         return report_usage("--roc needs a file: the scores go to stdout");
     add_custom_psds(criteria, custom, &command);

@@ -127,8 +127,8 @@ static bool prepare_detector(Loader *loader, Error *err) {
         if (add_class(loader->timeline, header->classes.items[c], err) < 0)
             return false;
     }
-    DetectorSetup setup = {header->decisions, header->width, header->hop, header->rate, false,
-                           take_detection,    loader};
+    DetectorSetup setup = {header->decisions, header->width,          header->hop,
+                           header->rate,      .sink = take_detection, .context = loader};
     loader->detector = detector_create(&setup, err);
     return loader->detector;
 }
@@ -201,7 +201,8 @@ bool timeline_add_events(Timeline *timeline, const char *path, bool references, 
     layer->name = path;
     layer->event_count = 0;
     Labels labels;
-    int *matches = labels_read_strong(&labels, path, err)
+    int *matches = labels_read(&labels, path, references ? LABELS_STRONG : LABELS_DETECTIONS,
+                               &timeline->label_options, err)
                        ? labels_match_clips(&labels, &timeline->clips, err)
                        : NULL;
     bool ok = matches && add_matching_events(timeline, layer, &labels, matches, err);

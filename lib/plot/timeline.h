@@ -1,6 +1,7 @@
 // What is known about a stretch of one clip, gathered from streams and label files.
 #pragma once
 
+#include "labels/labels.h"
 #include "plot/axis.h"
 #include "plot/overview.h"
 #include "post/detector.h"
@@ -17,11 +18,12 @@ typedef struct {
     size_t event_count, event_capacity;
 } Layer;
 
-// Set the first three, and leave the rest zero.
+// Set the first four, and leave the rest zero.
 typedef struct {
     const char *wanted; // a clip's name, with or without folders and extension; NULL for the first
     Range seconds;      // its end may be INFINITY
     double threshold;   // for all classes, in place of the streams' own; or NAN
+    LabelOptions label_options;
 
     Names clips; // of the first stream
     int clip;

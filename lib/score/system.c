@@ -2,14 +2,13 @@
 
 #include <errno.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/jobs.h"
 #include "base/memory.h"
-#include "labels/table.h"
+#include "labels/folder.h"
 #include "stream/source.h"
 
 static bool carry_labels(Labels *labels, const ClipStart *start, Error *err) {
@@ -59,52 +58,45 @@ static bool read_streams(System *system, char *const *paths, int count, Error *e
 typedef struct {
     Labels *lists;
     char *const *paths;
+    const LabelPaths *labels;
 } ListWork;
 
+static bool is_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    if (!a || stat(a, &first) != 0 || stat(b, &second) != 0)
+        return false;
+    return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+// References that stand in for a system lose their faint soft labels on both sides.
 static bool read_list(void *context, int i, Error *err) {
     const ListWork *work = context;
-    return labels_read_strong(&work->lists[i], work->paths[i], err);
+    const char *path = work->paths[i];
+    LabelKind kind = is_same_file(work->labels->strong, path) ? LABELS_STRONG : LABELS_DETECTIONS;
+    return labels_read(&work->lists[i], path, kind, &work->labels->reading, err);
 }
 
-static bool read_lists(System *system, char *const *paths, int count, Pool *pool, Error *err) {
-    if (!(system->lists = allocate(count, sizeof *system->lists, err)))
+static bool read_lists(System *system, char *const *paths, int count, const LabelPaths *labels,
+                       Pool *pool, Error *err) {
+    system->lists = allocate(count, sizeof *system->lists, err);
+    if (!system->lists)
         return false;
     system->list_count = count;
-    return run_jobs(pool, count, read_list, &(ListWork){system->lists, paths}, err);
+    return run_jobs(pool, count, read_list, &(ListWork){system->lists, paths, labels}, err);
 }
 
-static bool list_tables(const char *folder, Names *tables, Error *err) {
-    Names files = {0};
-    bool ok = folder_walk(folder, &files, err);
-    for (int i = 0; ok && i < files.count; i++) {
-        const char *extension = path_extension(files.items[i]);
-        if (strcasecmp(extension, ".tsv") != 0 && strcasecmp(extension, ".csv") != 0)
-            continue;
-        char *path = format_text(err, "%s/%s", folder, files.items[i]);
-        ok = path && input_note(path, err) && names_add(tables, path, err) >= 0;
-        free(path);
-    }
-    names_free(&files);
-    return ok;
-}
-
-static bool read_tables(System *system, const char *folder, const Names *tables, Pool *pool,
+static bool read_folder(System *system, char *folder, const LabelPaths *labels, Pool *pool,
                         Error *err) {
-    static const Column columns[] = {{ONSET_NAMES, false}, {FILENAME_NAMES, true}};
-    Table *first = table_open(tables->items[0], &(TableFormat){.columns = columns, 2}, err);
-    if (!first)
-        return false;
-    system->has_scores = table_field(first, 1) < 0;
-    table_close(first);
-    return system->has_scores ? score_files_read(&system->posteriors, folder, tables, pool, err)
-                              : read_lists(system, tables->items, tables->count, pool, err);
-}
-
-static bool read_folder(System *system, char *const *folder, Pool *pool, Error *err) {
     Names tables = {0};
-    bool ok = list_tables(*folder, &tables, err) &&
-              (tables.count ? read_tables(system, *folder, &tables, pool, err)
-                            : read_lists(system, folder, 1, pool, err));
+    FolderKind kind;
+    bool ok = label_folder_survey(folder, &labels->reading, &kind, &tables, err);
+    system->has_scores = ok && kind == FOLDER_SCORES;
+    if (system->has_scores)
+        ok = score_files_read(&system->posteriors, folder, &tables, pool, err);
+    else if (ok && kind == FOLDER_OPERATING_POINTS)
+        ok = read_lists(system, tables.items, tables.count, labels, pool, err);
+    else if (ok)
+        ok = read_lists(system, &folder, 1, labels, pool, err);
     names_free(&tables);
     return ok;
 }
@@ -165,10 +157,11 @@ static bool restore_name(const FirstInput *input, System *system, bool ok, Error
     return labels->path;
 }
 
-bool system_read(System *system, char *const *paths, int count, Pool *pool, Error *err) {
+bool system_load(System *system, char *const *paths, int count, const LabelPaths *labels,
+                 Pool *pool, Error *err) {
     *system = (System){0};
     if (count == 1 && is_folder(paths[0]))
-        return read_folder(system, paths, pool, err);
+        return read_folder(system, paths[0], labels, pool, err);
     char **inputs = allocate(count + 1, sizeof *inputs, err);
     if (!inputs)
         return false;
@@ -181,7 +174,7 @@ bool system_read(System *system, char *const *paths, int count, Pool *pool, Erro
         inputs[0] = first.spool_path;
     if (ok)
         ok = first.is_stream ? read_streams(system, inputs, MAX(1, count), err)
-                             : read_lists(system, inputs, MAX(1, count), pool, err);
+                             : read_lists(system, inputs, MAX(1, count), labels, pool, err);
     if (first.spool >= 0) {
         ok = restore_name(&first, system, ok, err);
         close(first.spool);

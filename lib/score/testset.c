@@ -2,19 +2,6 @@
 
 #include "base/memory.h"
 
-bool label_files_read(LabelFiles *files, const LabelPaths *paths, Error *err) {
-    *files = (LabelFiles){.allow_missing = paths->allow_missing};
-    return (!paths->strong || labels_read_strong(&files->strong, paths->strong, err)) &&
-           (!paths->weak || labels_read_weak(&files->weak, paths->weak, err)) &&
-           (!paths->durations || labels_read_durations(&files->durations, paths->durations, err));
-}
-
-void label_files_free(LabelFiles *files) {
-    labels_free(&files->strong);
-    labels_free(&files->weak);
-    labels_free(&files->durations);
-}
-
 static bool name_clips_and_classes(TestSet *set, const LabelFiles *files, const System *system,
                                    Error *err) {
     if (system->has_scores)
@@ -33,9 +20,33 @@ static bool name_clips_and_classes(TestSet *set, const LabelFiles *files, const 
 
 static bool bind(TestSet *set, const Labels *labels, const LabelFiles *files, ClipLabels *bound,
                  Error *err) {
-    bool ok = labels_bind(labels, &set->clips, &set->classes, files->allow_missing, bound, err);
+    bool ok =
+        labels_bind(labels, &set->clips, &set->classes, files->paths.allow_missing, bound, err);
     set->missing = MAX(set->missing, bound->missing);
     return ok;
+}
+
+// A clip's frames may end a little before its audio does, so without listed durations an event is
+// late only beyond a margin. Times in the wrong unit are the usual cause.
+static bool check_onsets(TestSet *set, const Labels *labels, const ClipLabels *bound,
+                         const LabelFiles *files, const System *system, Error *err) {
+    const double *durations = set->references.durations;
+    double margin = files->durations.path ? 0 : 0.25;
+    int late = 0;
+    if (!files->durations.path && !system->has_scores)
+        return true;
+    for (size_t i = 0; i < bound->first[set->clips.count]; i++)
+        late += bound->events[i].onset > durations[bound->events[i].clip] + margin;
+    if (!late)
+        return true;
+    // With no count of dropped events, this changes nothing and only words the message.
+    labels_check_onsets((Labels *)labels, &set->clips, durations, NULL, err);
+    if (!files->paths.allow_missing && !system->failed)
+        return FAIL(err, "%s (--allow-missing counts such events)", err->text);
+    if (!set->late)
+        set->first_late = *err;
+    set->late += late;
+    return true;
 }
 
 static bool take_listed_durations(TestSet *set, const LabelFiles *files, double *durations,
@@ -63,10 +74,12 @@ static bool make_references(TestSet *set, const Labels *strong, const LabelFiles
     double *durations = allocate(count, sizeof *durations, err);
     for (int clip = 0; durations && system->has_scores && clip < count; clip++)
         durations[clip] = system->posteriors.clips[clip].duration;
-    bool ok = durations && bind(set, strong, files, &bound, err) &&
-              (!files->durations.path || take_listed_durations(set, files, durations, err)) &&
-              references_create(&set->references, bound.events, bound.first[count], durations,
-                                count, set->classes.count, err);
+    bool ok = durations && bind(set, strong, files, &bound, err);
+    if (ok && files->durations.path)
+        ok = take_listed_durations(set, files, durations, err);
+    ok = ok && references_create(&set->references, bound.events, bound.first[count], durations,
+                                 count, set->classes.count, err);
+    ok = ok && check_onsets(set, strong, &bound, files, system, err);
     for (int clip = 0; ok && set->has_references && clip < count; clip++)
         set->unnamed += !bound.named[clip];
     if (ok && set->has_references && !bound.first[count])
@@ -87,6 +100,7 @@ static bool bind_lists(TestSet *set, const LabelFiles *files, const System *syst
     for (int i = 0; ok && i < system->list_count; i++) {
         ClipLabels bound;
         ok = bind(set, &system->lists[i], files, &bound, err) &&
+             check_onsets(set, &system->lists[i], &bound, files, system, err) &&
              events_from_labels(&set->points[set->point_count++], &bound, set->clips.count,
                                 set->classes.count, err);
         clip_labels_free(&bound);
@@ -152,6 +166,8 @@ static void report_classes(const TestSet *set, const System *system) {
 void testset_report(const TestSet *set, const System *system) {
     if (set->missing)
         report("missing clips, whose rows were skipped: %d", set->missing);
+    if (set->late)
+        report("%s; such events in all: %d", set->first_late.text, set->late);
     if (set->unnamed)
         report("clips that the references do not name, taken to have no events: %d", set->unnamed);
     if (set->references.merged)

@@ -44,6 +44,15 @@ load post
     [[ $(txt2frames out/*.tsv | frames2txt | column 1,3) == $'one\t0.100 one\t0.150 two\t0.100 two\t0.200' ]]
 }
 
+@test "score files keep the dots in a name, and are replaced only with --force" {
+    scores Y0a_30.000_40.000 1 | txt2frames >p
+    frames2txt -o out p
+    echo edited >out/Y0a_30.000_40.000.tsv
+    refuses 1 --force frames2txt -o out p
+    frames2txt --force -o out p
+    txt2frames out/*.tsv | cmp - p
+}
+
 @test "a spreadsheet's table gives the clean one's stream" {
     scores x 0.25 0.5 | sed '1i \\xef\xbb\xbfScores' | tr '\t.' ';,' | sed 's/$/\r/' | txt2frames |
         cmp - <(posteriors 0.25 0.5)

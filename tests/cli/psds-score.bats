@@ -206,3 +206,52 @@ END
     run -1 psds-score -r truth.tsv -d durations.tsv --roc found.tsv found.tsv
     cmp found.tsv kept.tsv
 }
+
+@test "the folder that thresh-events writes is one system" {
+    noisy_scores
+    txt2frames scores/*.tsv | posterior-smooth --median 0.3 >p
+    { rows "filename duration" && seq -f $'c%g\t10' 10 29; } >durations.tsv
+    thresh-events -t 0.2 p | psds-score -r truth.tsv -d durations.tsv >list.txt
+    [[ $(figure psds1 <list.txt) == 1.000000 ]]
+    for format in tsv audacity raven jsonl; do
+        thresh-events -t 0.2 -f $format -o $format p
+        psds-score -r truth.tsv -d durations.tsv $format | cmp - list.txt
+    done
+}
+
+@test "an event that starts after its clip ends is named" {
+    small_case
+    events "a.wav 1 2 Dog" "b.wav 4000 5000 Dog" "b.wav 6000 7000 Dog" >late.tsv
+    local cause='late.tsv:3: an event starts at 4000 s in b.wav, which lasts 3600 s'
+    refuses 1 "$cause" psds-score -r late.tsv -d durations.tsv found.tsv
+    refuses 1 "$cause" psds-score -r truth.tsv -d durations.tsv late.tsv
+    psds-score --allow-missing -r truth.tsv -d durations.tsv late.tsv 2>&1 | grep "$cause; .*: 2$"
+    noisy_scores
+    rows "c10.wav 9.7 9.9 Dog" >>truth.tsv # the frames end at 9.6 s
+    psds-score -r truth.tsv scores
+    rows "c11.wav 1200 1900 Dog" >>truth.tsv
+    refuses 1 'an event starts at' posterior-tune -r truth.tsv scores
+}
+
+@test "the options for label files apply, and soft labels score 1 against themselves" {
+    small_case
+    sed '1s/.*/Tape\tVon\tBis\tTier/' truth.tsv >other.tsv
+    psds-score -c --columns filename=Tape,onset=Von,offset=Bis,label=Tier -r other.tsv -d durations.tsv found.tsv | cmp - scores.txt
+    rows "a 0 1 Owl 0.9" "a 1 2 Owl 0.1" >soft.tsv
+    [[ $(psds-score -r soft.tsv soft.tsv | figure collar_f1) == 1.000000 ]]
+}
+
+@test "names that look like formulas stay text in every table, and read back" {
+    rows "filename onset offset =1+1 @B" "=a.wav 0 1 1 0" "=a.wav 1 2 0 1" | txt2frames >p
+    thresh-events p >truth.tsv
+    posterior-tune --scan scan.tsv -r truth.tsv -o settings.tsv p
+    posterior-smooth -s settings.tsv p | frames2txt >frames.tsv
+    frames2txt --meta p >meta.tsv
+    frames2txt -o files p
+    psds-score -c -r truth.tsv files >=run
+    score-table -c -f collar_f1 +1==run >table.tsv
+    run -1 grep -E $'(^|\t)"?[=@+]' ./*.tsv files/*.tsv ./=run
+    txt2frames frames.tsv | cmp - p
+    txt2frames meta.tsv | cmp - p
+    grep -F $'=1+1\t1\t1.000000' table.tsv
+}
