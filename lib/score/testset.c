@@ -27,7 +27,8 @@ static bool bind(TestSet *set, const Labels *labels, const LabelFiles *files, Cl
 }
 
 // A clip's frames may end a little before its audio does, so without listed durations an event is
-// late only beyond a margin. Times in the wrong unit are the usual cause.
+// late only beyond a margin. Such a reference is an error. Such detections are only named, since
+// systems that pad short clips give them, and the official scorers accept them.
 static bool check_onsets(TestSet *set, const Labels *labels, const ClipLabels *bound,
                          const LabelFiles *files, const System *system, Error *err) {
     const double *durations = set->references.durations;
@@ -41,7 +42,7 @@ static bool check_onsets(TestSet *set, const Labels *labels, const ClipLabels *b
         return true;
     // With no count of dropped events, this changes nothing and only words the message.
     labels_check_onsets((Labels *)labels, &set->clips, durations, NULL, err);
-    if (!files->paths.allow_missing && !system->failed)
+    if (labels == &files->strong && !files->paths.allow_missing && !system->failed)
         return FAIL(err, "%s (--allow-missing counts such events)", err->text);
     if (!set->late)
         set->first_late = *err;

@@ -36,7 +36,7 @@ setting() {
     echo old >table.tsv
     refuses 1 "event lists" posterior-tune --force -r truth.tsv -o table.tsv truth.tsv
     refuses 1 "no tags" posterior-tune --force -r truth.tsv -o table.tsv --method whole scores
-    rows "onset offset Cat Dog" "0 1 0 0" "1 3 0 0" "3 4 0 0" >scores/c10.tsv
+    rows "onset offset Cat Dog" "0 1 0 0" "1 3 0 0" "3 9 0 0" >scores/c10.tsv
     refuses 1 "frames are not all" posterior-tune --force -r truth.tsv -o table.tsv scores
     [[ $(<table.tsv) == old ]]
 }

@@ -224,8 +224,8 @@ END
     events "a.wav 1 2 Dog" "b.wav 4000 5000 Dog" "b.wav 6000 7000 Dog" >late.tsv
     local cause='late.tsv:3: an event starts at 4000 s in b.wav, which lasts 3600 s'
     refuses 1 "$cause" psds-score -r late.tsv -d durations.tsv found.tsv
-    refuses 1 "$cause" psds-score -r truth.tsv -d durations.tsv late.tsv
-    psds-score --allow-missing -r truth.tsv -d durations.tsv late.tsv 2>&1 | grep "$cause; .*: 2$"
+    psds-score -r truth.tsv -d durations.tsv late.tsv 2>&1 | grep "$cause; .*: 2$"
+    psds-score --allow-missing -r late.tsv -d durations.tsv found.tsv 2>&1 | grep "$cause; .*: 2$"
     noisy_scores
     rows "c10.wav 9.7 9.9 Dog" >>truth.tsv # the frames end at 9.6 s
     psds-score -r truth.tsv scores
