@@ -34,7 +34,7 @@ static bool read_inputs(Job *job, const Command *command, Error *err) {
     job->pool = pool_create(job->threads, err);
     if (!job->pool || !label_files_read(&job->labels, &job->paths, err))
         return false;
-    if (!system_load(system, command->operands, command->operand_count, &job->paths, job->pool,
+    if (!system_read(system, command->operands, command->operand_count, &job->paths, job->pool,
                      err))
         return false;
     if (!system->has_scores)

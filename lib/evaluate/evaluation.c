@@ -100,7 +100,7 @@ bool evaluation_run(Evaluation *evaluation, const ScoreOptions *options, char *c
     TestSet *set = &evaluation->set;
     *evaluation =
         (Evaluation){.statistics = {.references = &set->references, .criteria = options->criteria}};
-    if (!system_load(system, paths, path_count, &options->labels.paths, options->pool, err) ||
+    if (!system_read(system, paths, path_count, &options->labels.paths, options->pool, err) ||
         !testset_create(set, &options->labels, system, err))
         return false;
     if (!system->has_scores)

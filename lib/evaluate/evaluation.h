@@ -35,7 +35,7 @@ typedef struct {
 // Notes the label files and the system's files as inputs, so that an output can be refused early.
 bool evaluation_note_inputs(const LabelPaths *labels, char *const *paths, int path_count,
                             Error *err);
-// `paths` are as for system_load. Free the evaluation even after a failure.
+// `paths` are as for system_read. Free the evaluation even after a failure.
 bool evaluation_run(Evaluation *evaluation, const ScoreOptions *options, char *const *paths,
                     int path_count, Error *err);
 void evaluation_free(Evaluation *evaluation);

@@ -157,7 +157,7 @@ static bool restore_name(const FirstInput *input, System *system, bool ok, Error
     return labels->path;
 }
 
-bool system_load(System *system, char *const *paths, int count, const LabelPaths *labels,
+bool system_read(System *system, char *const *paths, int count, const LabelPaths *labels,
                  Pool *pool, Error *err) {
     *system = (System){0};
     if (count == 1 && is_folder(paths[0]))

@@ -17,13 +17,8 @@ typedef struct {
 // Tells streams, a folder of sed_scores_eval files and event lists (files, a folder of them, or a
 // folder with a file per clip) apart by their content. No paths means stdin. `labels` says how
 // event lists are read. Free the system even after a failure.
-bool system_load(System *system, char *const *paths, int path_count, const LabelPaths *labels,
+bool system_read(System *system, char *const *paths, int path_count, const LabelPaths *labels,
                  Pool *pool, Error *err);
-// The same with the default label options.
-static inline bool system_read(System *system, char *const *paths, int path_count, Pool *pool,
-                               Error *err) {
-    return system_load(system, paths, path_count, &(LabelPaths){0}, pool, err);
-}
 void system_free(System *system);
 
 // For system.c. `files` are whole paths below `folder`.
