@@ -108,8 +108,7 @@ typedef struct {
 
 // The detector counts in even frames, which a score file need not have.
 static double true_time(const Header *header, const ClipScores *clip, double time) {
-    bool is_even = !clip->edges && !header->lead;
-    return is_even ? time : clip_edge(header, clip, llround(time / frame_period(header)));
+    return clip->edges ? clip->edges[llround(time / frame_period(header))] : time;
 }
 
 static bool collect(void *context, const Detection *detection, Error *err) {
@@ -127,8 +126,8 @@ static Detector *create_detector(const Header *header, Collector *collector, Err
         return NULL;
     for (int c = 0; c < header->width; c++)
         decisions[c] = header->decisions ? header->decisions[c] : class_settings_default().decision;
-    DetectorSetup setup = {decisions,    header->width,   header->hop,
-                           header->rate, .sink = collect, collector};
+    DetectorSetup setup = {decisions,       header->width,        header->hop,         header->rate,
+                           .sink = collect, .context = collector, .lead = header->lead};
     Detector *detector = detector_create(&setup, err);
     free(decisions);
     return detector;
@@ -143,8 +142,7 @@ bool replay_decisions(const Posteriors *posteriors, EventSet *detections, Error 
     for (; ok && collector.clip < posteriors->names.count; collector.clip++) {
         const ClipScores *clip = &posteriors->clips[collector.clip];
         ok = detector_push(detector, clip->values, clip->frame_count, err) &&
-             detector_end_clip(
-                 detector, clip->edges || posteriors->header.lead ? INFINITY : clip->duration, err);
+             detector_end_clip(detector, clip->edges ? INFINITY : clip->duration, err);
     }
     detector_free(detector);
     return ok;

@@ -127,8 +127,9 @@ static bool prepare_detector(Loader *loader, Error *err) {
         if (add_class(loader->timeline, header->classes.items[c], err) < 0)
             return false;
     }
-    DetectorSetup setup = {header->decisions, header->width,          header->hop,
-                           header->rate,      .sink = take_detection, .context = loader};
+    DetectorSetup setup = {header->decisions,   header->width,          header->hop,
+                           header->rate,        .sink = take_detection, .context = loader,
+                           .lead = header->lead};
     loader->detector = detector_create(&setup, err);
     return loader->detector;
 }

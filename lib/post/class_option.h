@@ -18,7 +18,6 @@ typedef struct {
 
 #define CLASS_SETTING(option, member, implied)                                                     \
     { .name = (option), offsetof(ClassSettings, member), implied }
-#define CLASS_OPTION(option, member, min, max, implied) CLASS_SETTING(option, member, implied)
 
 // With NULL `classes` it only checks the numbers, which needs no input yet.
 bool class_options_apply(const ClassOption *options, const Names *classes, ClassSettings *settings,

@@ -10,6 +10,9 @@ static bool name_clips_and_classes(TestSet *set, const LabelFiles *files, const 
     const Labels *clips = files->durations.path ? &files->durations
                           : files->strong.path  ? &files->strong
                                                 : &files->weak;
+    // References that name no clip are about the one that the system names.
+    if (clips->clip_is_guessed && system->lists->clips.names.count == 1)
+        clips = system->lists;
     bool ok = names_copy(&set->clips, &clips->clips.names, err) &&
               labels_add_classes(&files->strong, &set->classes, err) &&
               labels_add_classes(&files->weak, &set->classes, err);

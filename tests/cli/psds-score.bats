@@ -255,3 +255,9 @@ END
     txt2frames meta.tsv | cmp - p
     grep -F $'=1+1\t1\t1.000000' table.tsv
 }
+
+@test "references that name no clip are about the system's only one" {
+    rows "1 2 Owl" "3 4 Owl" >"Labels 1.txt"
+    events "night.wav 1 2 Owl" >found.tsv
+    [[ $(psds-score -r "Labels 1.txt" found.tsv | figure collar_f1) == 0.666667 ]]
+}

@@ -46,6 +46,7 @@ tagger() {
 @test "its plot shows the classes that occur" {
     tagger
     [[ $(posterior-plot p 2>notes | grep -o '>c[0-9]*<' | xargs) == '>c7< >c400<' ]]
+    posterior-plot -c c400 p | grep "^<rect x='[0-9.]*' y='[0-9.]*' width='280[.0]*' " # the last 0.84 s
     grep 'drew the 2 most active of 521' notes
     [[ $(posterior-plot -t 0.9 p | grep -o '>c[0-9]*<' | xargs) == '>c0< >c1< >c2< >c7< >c400<' ]]
 }
