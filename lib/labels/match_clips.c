@@ -123,10 +123,40 @@ static Holders find_holders(const KeyIndex *whole, const KeyIndex *tails, const 
     return holders;
 }
 
+// The length of the folders that all absolute paths among the clips start with; *first is one.
+static size_t common_root(const Names *clips, const char **first) {
+    size_t length = 0;
+    for (int clip = 0; clip < clips->count; clip++) {
+        const char *name = clips->items[clip];
+        if (*name != '/')
+            continue;
+        if (!length) {
+            *first = name;
+            length = strlen(name);
+        }
+        while (strncmp(name, *first, length) != 0 || name[length - 1] != '/')
+            length--;
+    }
+    return length;
+}
+
+// A Raven table has /r/a.wav and /r/sub/a.wav for a folder's clips a.wav and sub/a.wav. Both end
+// with a.wav, so the path below their common root counts as a clip's whole name too.
+static bool index_below_root(const Names *clips, int round, KeyIndex *whole, Error *err) {
+    const char *first;
+    size_t root = common_root(clips, &first);
+    NormalText buffer;
+    for (int clip = 0; root > 1 && clip < clips->count; clip++)
+        if (clips->items[clip][0] == '/' &&
+            !index_add(whole, key_of(clips->items[clip] + root, round, &buffer), clip, err))
+            return false;
+    return true;
+}
+
 static bool match_round(Matching *m, int round, Error *err) {
     KeyIndex whole = {0}, tails = {0};
     NormalText buffer;
-    bool ok = true;
+    bool ok = round & NO_FOLDERS || index_below_root(m->clips, round, &whole, err);
     for (int clip = 0; ok && clip < m->clips->count; clip++) {
         const char *key = key_of(m->clips->items[clip], round, &buffer);
         ok = index_add(&whole, key, clip, err);

@@ -292,11 +292,14 @@ static void paths_match_by_their_ends(void **state) {
         int clip;
     } cases[] = {
         {"siteB/rec.wav", -1}, {"C:\\data\\siteA\\rec.WAV", 0}, {"./siteA//rec", 0}, {"rec.wav", 0},
-        {"teA/rec.wav", -1},   {"/x/\xc3\x89t\xc3\xa9.wav", 1}, {"a\\tb", 2}};
+        {"teA/rec.wav", -1},   {"/x/\xc3\x89t\xc3\xa9.wav", 1}, {"a\\tb", 2},        {"q.wav", 3},
+        {"sub/q", 4}};
     Names clips = {0};
     names_add(&clips, "siteA/rec.wav", &err);
     names_add(&clips, "e\xcc\x81te\xcc\x81.wav", &err);
     names_add(&clips, "a\tb", &err);
+    names_add(&clips, "/r/q.wav", &err);
+    names_add(&clips, "/r/sub/q.wav", &err);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Names names = {0};
         names_add(&names, cases[i].name, &err);
