@@ -133,7 +133,10 @@ static Model *baseline_like(const Safetensors *file, const char *prefix, Error *
 static bool take_tensors(Model *model, Safetensors *file, const char *prefix, Error *err) {
     bool official = has_baseline_blocks(model);
     for (TensorCursor at = {0}; model_next_tensor(model, &at);) {
-        FullName name = name_of(model, at.node, at.slot, prefix, false);
+        FullName name; // by its node, else by its block, else as the baseline's code has it
+        snprintf(name.text, sizeof name.text, "%s%s", prefix, at.name);
+        if (!json_object_get(file->table, name.text))
+            name = name_of(model, at.node, at.slot, prefix, false);
         if (!json_object_get(file->table, name.text))
             name = name_of(model, at.node, at.slot, prefix, official);
         if (!safetensors_read(file, name.text, at.tensor, at.values, err))

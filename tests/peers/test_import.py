@@ -148,6 +148,7 @@ FIXED = {
         lambda m, x: x + m.positions, positions=nn.Parameter(torch.randn(WINDOW, 16))
     ),
 }
+STRIDES = {"frequency-dynamic CRNN": 4, "odd convolutions": 2, "pools": 4, "1-d convolutions": 4}
 
 
 def laid_out(name, frames):
@@ -196,7 +197,11 @@ def test_import_equals_onnx_runtime(tmp_path, name, dynamo):
         scores, *others = session.run(None, {"x": laid_out(name, frames)})
         scores = scores[0].T if "CRNN" in name else scores.reshape(-1, scores.shape[-1])
         assert scores.std() > 0.01
-        np.testing.assert_allclose(clips(post)[0], scores, atol=1e-4, rtol=0)
+        # We give a row per whole stride, whether the network rounds its rows up or down.
+        (ours,) = clips(post)
+        assert len(ours) == (length // STRIDES.get(name, 1) if len(scores) > 1 else 1)
+        assert len(scores) - len(ours) <= 1
+        np.testing.assert_allclose(ours[: len(scores)], scores[: len(ours)], atol=1e-4, rtol=0)
         if "tags" in description["outputs"] or (others and len(scores) > 1):
             with post.open("rb") as stream:
                 (tags,) = (record for record in Unpacker(stream) if record["type"] == "tags")
