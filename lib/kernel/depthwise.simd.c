@@ -3,7 +3,10 @@
 #include "base/memory.h"
 #include "kernel/vector.h"
 
-enum { MAX_BLOCK = 4 }; // neighbouring outputs that share their loads
+enum {
+    MAX_BLOCK = 4,    // neighbouring outputs that share their loads
+    MAX_UNROLLED = 5, // the widest kernel that takes such blocks
+};
 
 // Along the width. Where these are constants, the loops below unroll whole.
 typedef struct {
@@ -18,51 +21,71 @@ typedef struct {
     int count, width;
 } Rows;
 
-// A block of outputs, whose first tap is at input column `left`. At an edge, some taps lie outside
-// the image, or only the first `count` outputs are wanted.
-INLINE void block_forward(const Depthwise *conv, const Rows *rows, const Form form, int left,
-                          int count, const bool edge, float *out) {
+// Which of a block's input columns lie outside the image. With EDGE_ANY each is tested, and the
+// block may have fewer outputs.
+enum { EDGE_FIRST = 1, EDGE_LAST = 2, EDGE_ANY = 4 };
+
+// One vector of channels of a block of `count` outputs, whose first tap is at input column `left`.
+INLINE void vector_forward(const Depthwise *conv, const Rows *rows, const Form form, const int edge,
+                           int left, int count, ptrdiff_t c, int lanes, float *out) {
     const ptrdiff_t channels = conv->channels, padded = ROUND_UP(channels, 16);
     const ptrdiff_t pixel = form.one_input ? 1 : channels;
     const int span = (form.block - 1) * form.stride + form.size;
-    const Vec low = splat(conv->low), high = splat(conv->high);
-    for (ptrdiff_t c = 0; c < channels; c += LANES) {
-        Vec sums[MAX_BLOCK];
-        UNROLL for (int b = 0; b < form.block; b++) sums[b] = load(conv->weights + c);
-        const float *weights = rows->weights + c;
-        ptrdiff_t first = left * pixel + (form.one_input ? 0 : c);
-        for (int i = 0; i < rows->count;
-             i++, first += rows->pixel_row, weights += form.size * padded) {
-            UNROLL for (int x = 0; x < span; x++) {
-                if (edge && (unsigned)(left + x * form.dilation) >= (unsigned)rows->width)
-                    continue;
-                const float *from = rows->pixels + (first + x * form.dilation * pixel);
-                const Vec value = form.one_input ? splat(*from) : load(from);
-                UNROLL for (int b = 0; b < form.block; b++) {
-                    const int tap = x - b * form.stride;
-                    if (tap >= 0 && tap < form.size)
-                        sums[b] += value * load(weights + tap * padded);
-                }
+    Vec sums[MAX_BLOCK];
+    UNROLL for (int b = 0; b < form.block; b++) sums[b] = load(conv->weights + c);
+    const float *weights = rows->weights + c;
+    ptrdiff_t first = left * pixel + (form.one_input ? 0 : c);
+    for (int i = 0; i < rows->count; i++, first += rows->pixel_row, weights += form.size * padded) {
+        Vec taps[MAX_UNROLLED];
+        UNROLL for (int j = 0; j < form.size * (form.block > 1); j++) {
+            taps[j] = in_register(load(weights + j * padded));
+        }
+        UNROLL for (int x = edge & EDGE_FIRST; x < span - !!(edge & EDGE_LAST); x++) {
+            if (edge == EDGE_ANY && (unsigned)(left + x * form.dilation) >= (unsigned)rows->width)
+                continue;
+            const float *from = rows->pixels + (first + x * form.dilation * pixel);
+            const Vec value = in_register(form.one_input ? splat(*from) : load(from));
+            UNROLL for (int b = 0; b < form.block; b++) {
+                const int j = x - b * form.stride;
+                if (j >= 0 && j < form.size)
+                    sums[b] += value * (form.block > 1 ? taps[j] : load(weights + j * padded));
             }
         }
-        UNROLL for (int b = 0; b < form.block; b++) {
-            if (!edge || b < count)
-                store_first(out + b * channels + c, lesser(high, greater(low, sums[b])),
-                            (int)(channels - c));
-        }
     }
+    UNROLL for (int b = 0; b < form.block; b++) {
+        if (edge != EDGE_ANY || b < count)
+            store_first(out + b * channels + c,
+                        lesser(splat(conv->high), greater(splat(conv->low), sums[b])), lanes);
+    }
+}
+
+INLINE void block_forward(const Depthwise *conv, const Rows *rows, const Form form, const int edge,
+                          int left, int count, float *out) {
+    ptrdiff_t c = 0;
+    for (; c + LANES <= conv->channels; c += LANES)
+        vector_forward(conv, rows, form, edge, left, count, c, LANES, out);
+    if (c < conv->channels)
+        vector_forward(conv, rows, form, edge, left, count, c, (int)(conv->channels - c), out);
 }
 
 INLINE void row_forward(const Depthwise *conv, const Rows *rows, const Form form, int column,
                         int count, float *out) {
     const int reach = (form.block - 1) * form.stride + (form.size - 1) * form.dilation + 1;
-    for (int done = 0; done < count; done += form.block, out += form.block * conv->channels) {
-        const int left = (column + done) * form.stride - conv->padding[1];
-        if (form.block > 1 && left >= 0 && left + reach <= rows->width &&
-            count - done >= form.block)
-            block_forward(conv, rows, form, left, form.block, false, out);
+    const int most_outside = form.size == 3; // a wider kernel's edges take the general way
+    for (; count > 0; count -= form.block, column += form.block) {
+        const int left = column * form.stride - conv->padding[1];
+        const int before = MAX(-left, 0), after = MAX(left + reach - rows->width, 0);
+        if (form.block == 1 || count < form.block || MAX(before, after) > most_outside)
+            block_forward(conv, rows, form, EDGE_ANY, left, count, out);
+        else if (!most_outside || before + after == 0)
+            block_forward(conv, rows, form, 0, left, count, out);
+        else if (!after)
+            block_forward(conv, rows, form, EDGE_FIRST, left, count, out);
+        else if (!before)
+            block_forward(conv, rows, form, EDGE_LAST, left, count, out);
         else
-            block_forward(conv, rows, form, left, count - done, true, out);
+            block_forward(conv, rows, form, EDGE_FIRST | EDGE_LAST, left, count, out);
+        out += MIN(count, form.block) * conv->channels;
     }
 }
 
@@ -78,18 +101,18 @@ static void forward(const Depthwise *settings, const Image *image, int row, int 
     rows.weights = conv.weights + (ptrdiff_t)(1 + (rows.count > 0 ? first * conv.size[1] : 0)) *
                                       ROUND_UP(conv.channels, 16);
 
-    static const Form usual[] = {{3, 1, 1, MAX_BLOCK, false}, {3, 2, 1, MAX_BLOCK, false},
-                                 {5, 1, 1, MAX_BLOCK, false}, {5, 2, 1, MAX_BLOCK, false},
-                                 {3, 1, 1, MAX_BLOCK, true},  {3, 2, 1, MAX_BLOCK, true}};
-    const Form form = {conv.size[1], conv.stride[1], conv.dilation[1], 1, conv.one_input};
-    UNROLL for (size_t i = 0; i < COUNT_OF(usual); i++) {
-        if (form.size == usual[i].size && form.stride == usual[i].stride && form.dilation == 1 &&
-            form.one_input == usual[i].one_input) {
-            row_forward(&conv, &rows, usual[i], column, count, out);
-            return;
-        }
-    }
-    row_forward(&conv, &rows, form, column, count, out);
+    const int size = conv.dilation[1] == 1 ? conv.size[1] : 0, stride = conv.stride[1];
+#define FORM(size, stride, one_input)                                                              \
+    row_forward(&conv, &rows, (Form){size, stride, 1, MAX_BLOCK, one_input}, column, count, out)
+    if (size == 3 && stride == 1)
+        conv.one_input ? FORM(3, 1, true) : FORM(3, 1, false);
+    else if (size == 3 && stride == 2)
+        conv.one_input ? FORM(3, 2, true) : FORM(3, 2, false);
+    else if (size == 5 && stride <= 2 && !conv.one_input)
+        stride == 1 ? FORM(5, 1, false) : FORM(5, 2, false);
+    else
+        row_forward(&conv, &rows, (Form){conv.size[1], stride, conv.dilation[1], 1, conv.one_input},
+                    column, count, out);
 }
 
 const DepthwiseKernels VARIANT_NAME(depthwise_kernels) = {forward};

@@ -76,6 +76,14 @@ INLINE Vec splat(float value) {
     return value - (Vec){0};
 }
 
+// Keeps the compiler from loading a value anew at each use.
+INLINE Vec in_register(Vec value) {
+#ifdef X86
+    __asm__("" : "+v"(value));
+#endif
+    return value;
+}
+
 // `mask` comes from a comparison.
 INLINE Vec choose(IntVec mask, Vec yes, Vec no) {
     return (Vec)((mask & (IntVec)yes) | (~mask & (IntVec)no));
