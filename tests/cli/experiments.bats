@@ -97,7 +97,7 @@ pipeline() {
     local root="it's DESED" table audio
     for table in train/synthetic21_train/soundscapes validation/{synthetic21_validation/soundscapes,validation}; do
         audio=("$root/audio/$table"/*.wav)
-        printf '%s\t2.3\t2.6\tBeep\n' "${audio[0]##*/}" >>"$root/metadata/$table.tsv"
+        printf '%s\t7\t8\tBeep\n' "${audio[0]##*/}" >>"$root/metadata/$table.tsv"
         sox -n -r 16000 -b 16 "${audio[1]}" trim 0 0
     done
     : >"$root/audio/train/unlabel_in_domain/nothing.wav"
