@@ -83,10 +83,12 @@ static bool graft(Model *model, const Blueprint *blueprint, const Names *classes
     if ((blueprint->cnn_head || blueprint->discriminator) && model->outputs[OUTPUT_EMBEDDING] < 0)
         return FAIL(err, "tag-consistency and domain-weight need a model with an embedding");
     for (int output = OUTPUT_FRAMES; output <= OUTPUT_ATTENTION; output++) {
-        Node *head = model->outputs[output] < 0 ? NULL : &model->nodes[model->outputs[output]];
-        if (head && head->op == OP_DENSE)
+        if (model->outputs[output] < 0)
+            continue;
+        Node *head = &model->nodes[model->outputs[output]];
+        if (head->op == OP_DENSE)
             head->width = classes->count;
-        else if (head && !names_equal(classes, &model->classes))
+        else if (!names_equal(classes, &model->classes))
             return FAIL(err, "the starting model ends in no dense layer, so its classes are fixed");
     }
     for (int i = 0; dropout != UNSET && i < model->node_count; i++)

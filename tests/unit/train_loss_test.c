@@ -168,7 +168,7 @@ static void objective_gradients(void **state) {
     assert_ok(recipe_complete(&test.recipe, &err), err);
     for (test.pooling = 0; test.pooling <= POOLING_LINEAR_SOFTMAX; test.pooling++)
         for (test.recipe.loss = LOSS_BCE; test.recipe.loss <= LOSS_TBFL; test.recipe.loss++)
-            for (test.moved = 0; test.moved < OUTPUT_COUNT; test.moved++) {
+            for (test.moved = 0; test.moved <= OUTPUT_DOMAIN; test.moved++) {
                 bool attends = test.moved == OUTPUT_ATTENTION || test.moved == OUTPUT_CNN_ATTENTION;
                 if (attends && test.pooling != POOLING_ATTENTION)
                     continue;
