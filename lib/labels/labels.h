@@ -91,10 +91,6 @@ bool label_options_check(const LabelOptions *options, Error *err);
 // reports the rows that it leaves out. Free `labels` even after a failure.
 bool labels_read(Labels *labels, const char *path, LabelKind kind, const LabelOptions *options,
                  Error *err);
-// The same with the default options.
-bool labels_read_strong(Labels *labels, const char *path, Error *err);
-bool labels_read_weak(Labels *labels, const char *path, Error *err);
-bool labels_read_durations(Labels *labels, const char *path, Error *err);
 void labels_free(Labels *labels);
 
 // For labels from elsewhere than a file, whose `line` is 0. Returns the clip's index, or -1.

@@ -113,15 +113,3 @@ bool labels_read(Labels *labels, const char *path, LabelKind kind, const LabelOp
     reader_free(&reader);
     return ok;
 }
-
-bool labels_read_strong(Labels *labels, const char *path, Error *err) {
-    return labels_read(labels, path, LABELS_STRONG, NULL, err);
-}
-
-bool labels_read_weak(Labels *labels, const char *path, Error *err) {
-    return labels_read(labels, path, LABELS_WEAK, NULL, err);
-}
-
-bool labels_read_durations(Labels *labels, const char *path, Error *err) {
-    return labels_read(labels, path, LABELS_DURATIONS, NULL, err);
-}

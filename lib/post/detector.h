@@ -29,9 +29,6 @@ typedef struct {
     const ClassMap *map;
 } DetectorSetup;
 
-// Until plot/timeline.c names the members of its setup.
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-
 typedef struct Detector Detector;
 
 Detector *detector_create(const DetectorSetup *setup, Error *err);

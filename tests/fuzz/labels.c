@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "labels/class_map.h"
 #include "labels/match.h"
 
 static void bind(const Labels *labels) {
@@ -18,21 +19,25 @@ static void bind(const Labels *labels) {
     names_free(&classes);
 }
 
-static void try_reader(bool (*read)(Labels *, const char *, Error *), const char *path) {
+static void try_reader(LabelKind kind, const char *path) {
     Error err;
     Labels labels;
-    if (read(&labels, path, &err))
+    if (labels_read(&labels, path, kind, NULL, &err))
         bind(&labels);
     labels_free(&labels);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const char *path = as_file(data, size);
-    try_reader(labels_read_strong, path);
-    try_reader(labels_read_weak, path);
-    try_reader(labels_read_durations, path);
+    try_reader(LABELS_STRONG, path);
+    try_reader(LABELS_VERDICTS, path);
+    try_reader(LABELS_WEAK, path);
+    try_reader(LABELS_DURATIONS, path);
+    ClassMap map;
+    class_map_read(&map, path, &(Error){0});
+    class_map_free(&map);
     if (mkdir("audacity", 0777) == 0)
         require(link(path, "audacity/clip.txt") == 0);
-    try_reader(labels_read_strong, "audacity");
+    try_reader(LABELS_STRONG, "audacity");
     return 0;
 }

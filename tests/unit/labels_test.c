@@ -33,7 +33,7 @@ static void saved_forms_read_alike(void **state) {
     };
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         Labels labels;
-        assert_ok(labels_read_strong(&labels, saved(forms[i]), &err), err);
+        assert_ok(labels_read(&labels, saved(forms[i]), LABELS_STRONG, NULL, &err), err);
         assert_int_equal(labels.count, 1);
         assert_true(labels.events[0].onset == 0.5 && labels.events[0].offset == 2);
         assert_int_equal(labels.clips.names.count, 2);
@@ -55,7 +55,8 @@ static void bad_rows_are_named(void **state) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Labels labels;
-        assert_refused(labels_read_strong(&labels, saved(cases[i][0]), &err), err, cases[i][1]);
+        assert_refused(labels_read(&labels, saved(cases[i][0]), LABELS_STRONG, NULL, &err), err,
+                       cases[i][1]);
         labels_free(&labels);
     }
 }
@@ -101,7 +102,7 @@ static void damaged_rows_give_events_or_a_place(void **state) {
         char text[100] = HEADER;
         draw_text(&random, "\t\t\t\t112.,\"\n\r #a", text + strlen(HEADER), 24);
         Labels labels;
-        if (!labels_read_strong(&labels, saved(text), &err))
+        if (!labels_read(&labels, saved(text), LABELS_STRONG, NULL, &err))
             assert_memory_equal(err.text, path, strlen(path));
         for (size_t i = 0; i < labels.count; i++)
             assert_true(labels.events[i].onset <= labels.events[i].offset);
@@ -130,7 +131,7 @@ static bool bind_weak(const char *text, ClipLabels *bound) {
     names_add(&classes, "Dog", &err);
     names_add(&classes, "Running_water", &err);
     Labels labels;
-    assert_ok(labels_read_weak(&labels, saved(text), &err), err);
+    assert_ok(labels_read(&labels, saved(text), LABELS_WEAK, NULL, &err), err);
     bool ok = labels_bind(&labels, &clips, &classes, false, bound, &err);
     labels_free(&labels);
     names_free(&clips);
