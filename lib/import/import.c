@@ -132,7 +132,9 @@ static Model *convert(const Import *import, bool *added_sigmoid, Error *err) {
     if (!build(import, window, &graph, &scores, err))
         goto done;
     Model *model = graph.model;
-    model->fill_window = fixed != OPEN_LENGTH || !takes_any_length(import, model);
+    bool flexible = fixed == OPEN_LENGTH && takes_any_length(import, model);
+    if (!flexible && !fix_length(model, scores.per_frame, err))
+        goto done;
     if (options->scaling != INPUT_UNSCALED)
         model->scaling = (Scaling){.kind = SCALING_MINMAX};
     if (!set_timing(model, options, scores.per_frame, err) ||

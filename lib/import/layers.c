@@ -77,6 +77,11 @@ static const Array *with_parameters(Graph *graph, const Array *y, const Array *c
     return y;
 }
 
+static const Array *misfit(Graph *graph, const Array *weight, const Array *x) {
+    return REFUSE(graph, "a weight of %s does not fit an input of %s",
+                  shape_text(&weight->shape).text, shape_text(&x->shape).text);
+}
+
 const Array *graph_conv(Graph *graph, const Array *x, const Array *weight, const Array *bias,
                         const Sliding window[2]) {
     Layout layout;
@@ -84,8 +89,7 @@ const Array *graph_conv(Graph *graph, const Array *x, const Array *weight, const
         return NULL;
     const Shape *kernel = &weight->shape;
     if (kernel->rank != x->shape.rank || !shape_size(kernel) || x->shape.dims[1] % kernel->dims[1])
-        return REFUSE(graph, "a weight of %s does not fit an input of %s", shape_text(kernel).text,
-                      shape_text(&x->shape).text);
+        return misfit(graph, weight, x);
     Node node = node_of(OP_CONV, 0);
     node.width = kernel->dims[0];
     node.groups = x->shape.dims[1] / kernel->dims[1];
@@ -130,10 +134,11 @@ static const Array *on_channels(Graph *graph, const Array *x, int axis, Node nod
 }
 
 const Array *graph_dense(Graph *graph, const Array *x, const Array *weight, const Array *bias) {
-    if (!weight)
+    if (!x || !weight)
         return NULL;
-    if (weight->shape.rank != 2)
-        return REFUSE(graph, "its weight, %s, is not a matrix", shape_text(&weight->shape).text);
+    if (weight->shape.rank != 2 || !x->shape.rank ||
+        weight->shape.dims[1] != shape_channels(&x->shape))
+        return misfit(graph, weight, x);
     Node node = node_of(OP_DENSE, 0);
     node.width = weight->shape.dims[0];
     const Array *y = on_channels(graph, x, -1, node);
@@ -213,6 +218,11 @@ const Array *graph_gru(Graph *graph, const Array *x, int direction, int width,
         return NULL;
     if (x->shape.rank != 3)
         return REFUSE(graph, "its input, %s, must have 3 axes", shape_text(&x->shape).text);
+    const Array *weight = parameters[GRU_INPUT_WEIGHT];
+    if (shape_size(&weight->shape) != (size_t)3 * width * x->shape.dims[2])
+        return misfit(graph, weight, x);
+    if (shape_size(&parameters[GRU_STATE_WEIGHT]->shape) != (size_t)3 * width * width)
+        return REFUSE(graph, "its recurrent weight does not fit a width of %d", width);
     Node node = node_of(OP_GRU, place(graph, x, &(Layout){2, {0, 2}}));
     node.direction = direction;
     node.width = width;

@@ -1,7 +1,9 @@
 // Finds whether a network takes clips of any length, by comparing it with itself at another.
 #include <string.h>
 
+#include "base/memory.h"
 #include "import/network.h"
+#include "modelfile/graph.h"
 
 static bool same_attributes(const Node *a, const Node *b) {
     return a->op == b->op && a->input_count == b->input_count &&
@@ -46,4 +48,25 @@ bool open_lengths(Model *model, const Model *other) {
             return false;
     }
     return true;
+}
+
+bool fix_length(Model *model, bool per_frame, Error *err) {
+    Shape *longer = allocate(model->node_count, sizeof *longer, err);
+    if (!longer)
+        return false;
+    const bool shaped = graph_shapes(model, 2 * model->window, longer);
+    bool ok = true;
+    for (int output = 0; ok && output < OUTPUT_COUNT; output++) {
+        int *index = &model->outputs[output];
+        if (*index < 0 || (per_frame && output != OUTPUT_TAGS))
+            continue;
+        Node node = node_of(OP_RESHAPE, *index);
+        node.list = model->nodes[*index].shape;
+        if (!shaped || !shape_equal(&longer[*index], &node.list))
+            *index = model_add_node(model, NULL, &node, err);
+        ok = *index >= 0;
+    }
+    model->fill_window = true;
+    free(longer);
+    return ok;
 }

@@ -40,3 +40,6 @@ bool assign_outputs(Graph *graph, const NetworkOptions *options, ScoreOutput *sc
 // `other` is the same network built for another count of frames. If they differ in nothing but
 // one length of some reshapes, this opens those lengths in `model` and returns true.
 bool open_lengths(Model *model, const Model *other);
+// Makes the model one of whole windows. A pool that spans just the window would give more rows in
+// a longer one, so outputs of one row are held to their shape.
+bool fix_length(Model *model, bool per_frame, Error *err);

@@ -74,7 +74,7 @@ class ContextGate(nn.Module):
 
 
 class DynamicCrnn(nn.Module):
-    """In the manner of DCASE's code: [batch, bands, frames] to [batch, classes, frames] and tags."""
+    """As in DCASE's code: [batch, bands, frames] to [batch, classes, frames] and tags."""
 
     def __init__(self, classes, widths=(8, 16, 24), pools=((2, 4), (2, 4), (1, 4))):
         super().__init__()

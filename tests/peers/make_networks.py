@@ -188,7 +188,11 @@ def mobile_net(kind):
     x = op("ADD", [x, op("HARD_SWISH", [x], result([1, 5, 4, 8]))], result([1, 5, 4, 8]))
     window = dict(strideH=2, strideW=1, filterHeight=2, filterWidth=3)
     x = op("AVERAGE_POOL_2D", [x], result([1, 3, 4, 8]), "Pool2DOptions", **window)
-    x = op("MEAN", [x, net.integers([1, 2])], result([1, 8]), "ReducerOptions")
+    if kind.startswith("float"):
+        x = op("MEAN", [x, net.integers([1, 2])], result([1, 8]), "ReducerOptions")
+    else:
+        window = dict(padding=1, strideH=1, strideW=1, filterHeight=3, filterWidth=4)
+        x = op("AVERAGE_POOL_2D", [x], result([1, 1, 1, 8]), "Pool2DOptions", **window)
     x = [x, *net.parameters(x, [CLASSES, 8])]
     x = op("FULLY_CONNECTED", x, result([1, CLASSES]), "FullyConnectedOptions")
     x = op("LOGISTIC", [x], result([1, CLASSES], 0, 1))

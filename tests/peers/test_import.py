@@ -144,6 +144,11 @@ FIXED = {
         conv=conv(1, 3, (10, 16), (10, 16)),
         head=nn.Linear(3 * 10 * 4, CLASSES),
     ),
+    "pooled at one size": lambda: Small(
+        lambda m, x: m.head(f.avg_pool2d(m.conv(x[:, None]), (98, 62))).flatten(1).sigmoid(),
+        conv=conv(1, 4, 3),
+        head=conv(4, CLASSES, 1),
+    ),
     "positions": lambda: sequence(
         lambda m, x: x + m.positions, positions=nn.Parameter(torch.randn(WINDOW, 16))
     ),

@@ -73,7 +73,7 @@ FUNCTIONS: dict[str, Callable[..., Tensor]] = {
 }
 
 
-def build(node: Description, x: Tensor) -> Module:
+def build(node: Description, x: Tensor) -> Any:
     """The layer for a node whose first input is like `x`. Only ops that we train are known."""
 
     def pair(first: str, second: str, default: int = 1) -> tuple[int, int]:
