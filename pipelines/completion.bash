@@ -9,7 +9,7 @@ _sedpipe() {
         choices=$(grep -E -- "^ +(-., )?${previous}[ ,]" <<<"$help" |
             sed -n 's/^  ... --[a-z0-9-]* \([a-z0-9-]*|[a-z0-9|-]*\).*/\1/p' | tr '|' ' ')
     elif [[ ${1##*/} == crnn-model ]] && ((COMP_CWORD == 1)); then
-        choices=$(sed -n 's/^\(usage:\)\? *crnn-model \([a-z]*\).*/\2/p' <<<"$help")
+        choices=$(sed -n 's/^\(usage:\)\? *crnn-model \([a-z]*\).*/\2/p' <<<"$help" | uniq)
     fi
     mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
 }

@@ -61,7 +61,10 @@ list_recordings() {
     sed -z '2~2d' "$new.files" |
         env -C "$in" xargs -0 sh -c 'find -L "$@" -maxdepth 0 -printf "%s %T@ %p\0"' find |
         sed -z 's| \./| |' | sort -z -t ' ' -k 3 >"$new.records"
-    sed -n 's|^wav2mel: \./\(.*\): |\1\t|p' "$new.errors" >"$new.unlisted"
+    local line
+    sed -n 's|^wav2mel: \./||p' "$new.errors" | while IFS= read -r line; do
+        printf '%s\t%s\n' "$(field "${line%: *}")" "${line##*: }"
+    done >"$new.unlisted"
 }
 
 write_shard() {
@@ -122,9 +125,12 @@ events() {
         posterior-smooth $SMOOTH_OPTIONS | thresh-events $EVENT_OPTIONS -f tsv
 }
 
-# Quotes a field as thresh-events does.
+# Quotes a field for TSV. As in the events, an apostrophe keeps a spreadsheet from computing it.
 field() {
-    if [[ $1 == *[$'\t\r\n"']* ]]; then echo "\"${1//\"/\"\"}\""; else printf '%s\n' "$1"; fi
+    local text=$1
+    [[ ! $text =~ ^\'*[-=+@] ]] || text=\'$text
+    [[ $text != *[$'\t\r\n"']* ]] || text="\"${text//\"/\"\"}\""
+    printf '%s\n' "$text"
 }
 
 # Sorts the records into `good`, which can be read whole, and `bad`, which it prints with causes.

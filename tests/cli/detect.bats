@@ -27,7 +27,7 @@ END
 
 @test "bad files are listed, keep the events of what was read, and are tried again" {
     recordings a.wav b.wav c.wav
-    echo text >in/a-bad.wav
+    echo text >in/=bad.wav
     sox -n -r 16000 -b 16 whole.wav synth 1 sine 440
     head -c -32 whole.wav >in/cut.wav
     run -2 detect
@@ -35,10 +35,10 @@ END
     run -1 --separate-stderr direct
     cmp - out/events.tsv <<<"$output"
     grep -q ^cut.wav out/events.tsv
-    [[ $(cut -f 1 out/failed.tsv | xargs) == 'filename a-bad.wav cut.wav' ]]
+    [[ $(cut -f 1 out/failed.tsv | paste -s -d ' ') == "filename '=bad.wav cut.wav" ]]
 
     cp whole.wav in/cut.wav
-    rm in/a-bad.wav
+    rm in/=bad.wav
     counting
     [[ $(wc -l <shards) == 1 && $(wc -l <out/failed.tsv) == 1 ]]
     direct | cmp - out/events.tsv
