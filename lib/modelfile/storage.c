@@ -1,11 +1,11 @@
 // The model file: the description, the tensors, and a checksum of all that comes before it.
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 #include "base/file.h"
+#include "base/file_roles.h"
 #include "base/memory.h"
 #include "modelfile/blocks.h"
 #include "modelfile/description.h"
@@ -96,7 +96,7 @@ static bool parse_checked(Document *document, const char *bytes, size_t size, Er
         return FAIL(err, "not a sedpipe model%s",
                     head > 9 && memcmp(bytes + 8, "{\"", 2) == 0
                         ? "; crnn-model import converts safetensors"
-                        : "");
+                        : "; crnn-model import converts ONNX and TFLite files");
     if (!document_parse(document, bytes, size, err))
         return FAIL_IN(err, "damaged model");
     XXH64_canonical_t sum = checksum(bytes, size - CHECKSUM_BYTES);
@@ -121,7 +121,8 @@ static char *map_file(const char *path, size_t *size) {
     struct stat info;
     if (stat(path, &info) != 0 || !S_ISREG(info.st_mode) || info.st_size > MAX_MODEL_BYTES)
         return NULL;
-    int fd = open(path, O_RDONLY);
+    Error ignored; // reading the file instead meets the same error
+    int fd = input_open(path, &ignored);
     if (fd < 0)
         return NULL;
     char *bytes = MAP_FAILED;
