@@ -99,7 +99,7 @@ FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
 .PHONY: test-threads
 test-threads: ## run the tests of threaded code under ThreadSanitizer
-	TSAN_OPTIONS=halt_on_error=1 $(FIXED_ADDRESSES) $(MAKE) test-cli BUILD=$(BUILD)/threads \
+	TSAN_OPTIONS=halt_on_error=1 $(FIXED_ADDRESSES) $(MAKE) test-cli BUILD=$(BUILD)/threads WERROR= \
 		CFLAGS='-O1 -g1 -fsanitize=thread' BATS_OPTIONS="--filter '$(THREAD_TESTS)'"
 
 # Lint. clang-tidy leaves a stamp per file, so that it runs under -j and only on what changed.
