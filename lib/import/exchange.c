@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "audio/presets.h"
 #include "base/memory.h"
 #include "import/safetensors.h"
 #include "modelfile/architectures.h"

@@ -19,9 +19,6 @@ enum { MEL_BANK_HTK, MEL_BANK_KALDI, MEL_BANK_SLANEY };
 #define LOGARITHM_CHOICES "db|ln"
 enum { LOGARITHM_DB, LOGARITHM_LN };
 
-#define PRESET_CHOICES "dcase|dacrnn|yamnet|gpvad|efficientat"
-enum { PRESET_DCASE, PRESET_DACRNN, PRESET_YAMNET, PRESET_GPVAD, PRESET_EFFICIENTAT };
-
 typedef struct {
     int rate;   // Hz
     int fft;    // samples in the transform
@@ -46,7 +43,6 @@ typedef struct {
     double log_epsilon, log_offset, log_scale; // LOGARITHM_LN: (ln(x + epsilon) + offset) * scale
 } FrontEnd;
 
-FrontEnd frontend_preset(int preset);
 // Checks ranges and limits, naming the field.
 bool frontend_check(const FrontEnd *front_end, Error *err);
 // Fails with the first field that differs, and both values.

@@ -1,6 +1,7 @@
 // From clips to the networks' inputs: crops, mixup, augmentation, pseudo-labels and padding.
 #include <math.h>
 
+#include "audio/presets.h"
 #include "base/memory.h"
 #include "modelfile/architectures.h"
 #include "train/augment.h"
