@@ -16,8 +16,9 @@ static bool same_parameters(const Model *model, const Model *other, int index) {
     for (int slot = 0; slot < MAX_SLOTS; slot++) {
         size_t size = model->nodes[index].tensors[slot].size;
         if (size != other->nodes[index].tensors[slot].size ||
-            (size && memcmp((const void *)model_tensor(model, index, slot),
-                            (const void *)model_tensor(other, index, slot), size * sizeof(float))))
+            (size &&
+             memcmp((const void *)model_tensor(model, index, slot),
+                    (const void *)model_tensor(other, index, slot), size * sizeof(float)) != 0))
             return false;
     }
     return true;

@@ -70,7 +70,9 @@ typedef struct {
     const OnnxFile *file;
     Graph *graph;
     Names names;
-    const Array **values;
+    struct {
+        const Array *array;
+    } * values;
     size_t capacity;
     int applied; // nodes
 } Scope;
@@ -82,7 +84,7 @@ static bool define(Scope *scope, const char *name, const Array *value) {
     int index = names_add(&scope->names, or_empty(name), err);
     if (index < 0 || !RESERVE(scope->values, scope->capacity, index + 1, err))
         return false;
-    scope->values[index] = value;
+    scope->values[index].array = value;
     return true;
 }
 
@@ -90,7 +92,7 @@ static const Array *look_up(const Scope *scope, const char *name) {
     int index = names_find(&scope->names, or_empty(name));
     if (index < 0)
         return REFUSE(scope->graph, "nothing that we support gives \"%s\"", or_empty(name));
-    return scope->values[index];
+    return scope->values[index].array;
 }
 
 static bool is_standard(const char *domain) {

@@ -154,7 +154,7 @@ static const Array *logic(OnnxCall *call) {
     enum { MOST = 3 };
     const Array *in[MOST], *widest = call->in[0];
     for (int i = 0; i < MOST; i++) {
-        in[i] = call->in[i] ? call->in[i] : call->in[0];
+        in[i] = i && call->in[i] ? call->in[i] : call->in[0];
         if (!in[i]->data)
             return on_audio(call);
         widest = graph_expand(call->graph, widest, &in[i]->shape);

@@ -19,8 +19,8 @@ static int last_layer(const Graph *graph, int index) {
 
 // What is known of a node's values: logits, or from 0 to `top`, or neither.
 typedef struct {
+    double top; // 0 if unknown
     bool logits;
-    double top;   // 0 if unknown
     bool weights; // normalised to sum to 1, or such weights times probabilities
 } Range;
 

@@ -56,7 +56,7 @@ has() {
 }
 
 @test "TFLite files give LiteRT's scores, up to its rounding where it is quantised" {
-    for each in float32:1e-5 float16:1e-5 int8:0.02 uint8:0.02; do
+    for each in assorted:1e-5 float32:1e-5 float16:1e-5 int8:0.02 uint8:0.02; do
         import "${each%:*}.tflite"
         scores | near "${each#*:}" "$NETWORKS/${each%:*}.txt"
     done

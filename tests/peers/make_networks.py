@@ -133,7 +133,7 @@ class Lite:
         code.builtinCode = getattr(schema.BuiltinOperator, name)
         code.deprecatedBuiltinCode = min(code.builtinCode, 127)
         operator.opcodeIndex = len(self.model.operatorCodes)
-        operator.inputs, operator.outputs = inputs, [output]
+        operator.inputs, operator.outputs = inputs, list(np.ravel(output))
         if options:
             operator.builtinOptionsType = getattr(schema.BuiltinOptions, options)
             operator.builtinOptions = getattr(schema, f"{options}T")()
@@ -201,6 +201,46 @@ def mobile_net(kind):
     return net.finish(start, x)
 
 
+def assorted():
+    """Scores per frame, through the ops that mobile_net leaves out."""
+    net = Lite("float32")
+    integers = net.integers
+
+    def op(name, inputs, shape, options=None, **fields):
+        return net.op(name, inputs, net.tensor(shape), options, **fields)
+
+    def floats(*shape):
+        return net.tensor(shape, values=weights(*shape))
+
+    start = net.tensor([1, FRAMES, BANDS])
+    x = op("EXPAND_DIMS", [start, integers(-1)], [1, 12, 8, 1])
+    fill = net.tensor([], values=-0.5)
+    x = op("PADV2", [x, integers([[0, 0], [0, 0], [1, 1], [0, 0]]), fill], [1, 12, 10, 1])
+    window = dict(strideH=2, strideW=1, filterHeight=2, filterWidth=3)
+    x = op("MAX_POOL_2D", [x], [1, 6, 10, 1], "Pool2DOptions", **window)
+    x = op("SQUEEZE", [x], [1, 6, 10], "SqueezeOptions", squeezeDims=[3])
+    x = op("SUB", [x, floats(10)], [1, 6, 10], "SubOptions", fusedActivationFunction=2)
+    half = [1, 6, 5]
+    halves = [net.tensor(half), net.tensor(half)]
+    a, b = net.op("SPLIT", [integers(2), x], halves, "SplitOptions", numSplits=2)
+    a = op("PRELU", [op("MUL", [a, floats(6, 1)], half), floats(5)], half)
+    b = op("RSQRT", [op("EXP", [op("SQUARE", [b], half)], half)], half)
+    c = op("LEAKY_RELU", [op("LOG", [b], half)], half, "LeakyReluOptions", alpha=0.3)
+    parts = [op("DIV", [a, b], half), op("GELU", [op("MAXIMUM", [a, c], half)], half)]
+    x = op("PACK", parts, [1, 2, 6, 5], "PackOptions", valuesCount=2, axis=1)
+    x = op("TRANSPOSE", [x, integers([0, 2, 3, 1])], [1, 6, 5, 2])
+    limits = [integers(each) for each in ([0, 0, 1, -1], [0, 0, -1, 0], [1, 1, 2, 1])]
+    masks = dict(beginMask=3, endMask=3, shrinkAxisMask=8)
+    y = op("STRIDED_SLICE", [x, *limits], [1, 6, 2], "StridedSliceOptions", **masks)
+    parts = [y, op("SUM", [x, integers([3])], half, "ReducerOptions")]
+    x = op("CONCATENATION", parts, [1, 6, 7], "ConcatenationOptions", axis=-1)
+    shape = net.op("SHAPE", [x], net.tensor([3], "int32"), "ShapeOptions", outType=2)
+    x = op("RESHAPE", [op("TANH", [x], [1, 6, 7]), shape], [1, 6, 7])
+    x = [x, floats(CLASSES, 7), -1]
+    x = op("FULLY_CONNECTED", x, [1, 6, CLASSES], "FullyConnectedOptions", keepNumDims=True)
+    return net.finish(start, op("SOFTMAX", [x], [1, 6, CLASSES], "SoftmaxOptions", beta=2.0))
+
+
 def unsupported():
     net = Lite("float32")
     x = net.tensor([1, FRAMES, BANDS])
@@ -209,7 +249,7 @@ def unsupported():
 
 def main(folder):
     def save_scores(name, scores):
-        np.savetxt(folder / f"{name}.txt", scores, "%.6f", "\t")
+        np.savetxt(folder / f"{name}.txt", scores.reshape(-1, CLASSES), "%.6f", "\t")
 
     def run(model, x):
         return onnxruntime.InferenceSession(model.SerializeToString()).run(None, {"x": x})
@@ -236,8 +276,9 @@ def main(folder):
     for name, model in refused.items():
         onnx.save(model, folder / f"{name}.onnx")
 
-    for kind in "float32", "float16", "int8", "uint8":
-        (folder / f"{kind}.tflite").write_bytes(content := mobile_net(kind))
+    files = {kind: mobile_net(kind) for kind in ("float32", "float16", "int8", "uint8")}
+    for kind, content in (files | {"assorted": assorted()}).items():
+        (folder / f"{kind}.tflite").write_bytes(content)
         lite = Interpreter(model_content=content)
         lite.allocate_tensors()
         lite.set_tensor(lite.get_input_details()[0]["index"], features()[None])
