@@ -83,7 +83,7 @@ static bool stored_type(int64_t data_type, StoredType *type) {
 }
 
 bool onnx_is_integer(int64_t data_type) {
-    StoredType type;
+    StoredType type = STORED_F32;
     return !stored_type(data_type, &type) || type >= STORED_I8;
 }
 

@@ -48,6 +48,9 @@ class Pretrained:
         """A clip's [frames, bands] as the network's inputs."""
         if self.name != "yamnet":
             return (log_mel.T if self.name == "mn04" else log_mel)[None, None]
+        shortfall = -(len(log_mel) - PATCH) % PATCH_STEP  # the last patch is filled with silence
+        if shortfall:
+            log_mel = np.pad(log_mel, ((0, shortfall), (0, 0)), constant_values=np.log(0.001))
         starts = range(0, len(log_mel) - PATCH + 1, PATCH_STEP)
         return np.stack([log_mel[None, at : at + PATCH] for at in starts])
 
