@@ -70,9 +70,7 @@ typedef struct {
     const OnnxFile *file;
     Graph *graph;
     Names names;
-    struct {
-        const Array *array;
-    } * values;
+    const Array **values;
     size_t capacity;
     int applied; // nodes
 } Scope;
@@ -84,7 +82,7 @@ static bool define(Scope *scope, const char *name, const Array *value) {
     int index = names_add(&scope->names, or_empty(name), err);
     if (index < 0 || !RESERVE(scope->values, scope->capacity, index + 1, err))
         return false;
-    scope->values[index].array = value;
+    scope->values[index] = value;
     return true;
 }
 
@@ -92,7 +90,7 @@ static const Array *look_up(const Scope *scope, const char *name) {
     int index = names_find(&scope->names, or_empty(name));
     if (index < 0)
         return REFUSE(scope->graph, "nothing that we support gives \"%s\"", or_empty(name));
-    return scope->values[index].array;
+    return scope->values[index];
 }
 
 static bool is_standard(const char *domain) {
@@ -100,8 +98,8 @@ static bool is_standard(const char *domain) {
 }
 
 static const OnnxOp *find_op(const Onnx__NodeProto *node) {
-    const OnnxOp *tables[] = {ONNX_SHAPE_OPS, ONNX_MATH_OPS, ONNX_LAYER_OPS};
-    for (size_t i = 0; is_standard(node->domain) && i < COUNT_OF(tables); i++)
+    const OnnxOp *tables[] = {ONNX_SHAPE_OPS, ONNX_MATH_OPS, ONNX_LAYER_OPS, NULL};
+    for (size_t i = 0; is_standard(node->domain) && tables[i]; i++)
         for (const OnnxOp *op = tables[i]; op->name; op++)
             if (strcmp(op->name, or_empty(node->op_type)) == 0)
                 return op;
