@@ -162,7 +162,7 @@ typedef struct {
     const OpContext *op;
     Conv conv;
     int clip_pixels, outputs;
-    int64_t run_pixels;
+    int64_t first_pixel, end_pixel; // of each run
     int run_tiles;
 } Job;
 
@@ -219,10 +219,10 @@ static void tile_forward(void *context, int task, int thread) {
     const OpContext *op = job->op;
     const Layer *layer = op->layer;
     const Conv *conv = &job->conv;
-    const int64_t first = (int64_t)(task % job->run_tiles) * conv->tile;
+    const int64_t first = job->first_pixel + (int64_t)(task % job->run_tiles) * conv->tile;
     const Tile tile = {task / job->run_tiles + (int)(first / job->clip_pixels),
                        (int)(first % job->clip_pixels),
-                       (int)MIN(conv->tile, job->run_pixels - first)};
+                       (int)MIN(conv->tile, job->end_pixel - first)};
     const size_t offset = (size_t)tile.pixel * job->outputs;
     const size_t size = (size_t)tile.count * job->outputs;
     float *out = at(op->output, tile.clip) + offset;
@@ -248,6 +248,13 @@ static void tile_forward(void *context, int task, int thread) {
         KERNELS(channel_kernels)->add(at(op->inputs[1], tile.clip) + offset, size, out);
 }
 
+static void run_pixels(Job *job, int runs, int64_t first, int64_t end) {
+    job->first_pixel = first;
+    job->end_pixel = end;
+    job->run_tiles = (int)CEIL_DIV(end - first, job->conv.tile);
+    pool_run(job->op->pool, job->run_tiles * runs, tile_forward, job);
+}
+
 static void conv_forward(OpContext *op) {
     const Layer *layer = op->layer;
     const size_t size = shape_size(output_shape(op));
@@ -257,9 +264,11 @@ static void conv_forward(OpContext *op) {
     bool joined = op->output.stride == size;
     for (int i = 0; i < layer->input_count; i++)
         joined &= op->inputs[i].stride == shape_size(input_shape(op, i));
-    job.run_pixels = (int64_t)job.clip_pixels * (joined ? op->clips : 1);
-    job.run_tiles = (int)CEIL_DIV(job.run_pixels, job.conv.tile);
-    pool_run(op->pool, job.run_tiles * (joined ? 1 : op->clips), tile_forward, &job);
+    const int row_pixels = job.clip_pixels / output_shape(op)->dims[0];
+    if (op->known_first)
+        run_pixels(&job, 1, 0, (int64_t)op->known_first * row_pixels);
+    run_pixels(&job, joined ? 1 : op->clips, (int64_t)op->known_end * row_pixels,
+               (int64_t)job.clip_pixels * (joined ? op->clips : 1));
 }
 
 const LayerOps conv_ops = {conv_needs, conv_pack, conv_forward};

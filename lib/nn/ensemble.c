@@ -118,7 +118,8 @@ Scorer *scorer_create(const Ensemble *ensemble, int patches, Pool *pool, Error *
     bool ok = (scorer->tags = allocate_floats(ensemble->width, err)) &&
               (scorer->scores = allocate_floats(rows * ensemble->width, err));
     for (int i = 0; ok && i < ensemble->count; i++)
-        ok = (scorer->passes[i] = pass_create(ensemble->networks[i], patches, pool, err));
+        ok = (scorer->passes[i] =
+                  pass_create_for_patches(ensemble->networks[i], patches, pool, err));
     if (ok)
         return scorer;
     scorer_free(scorer);

@@ -104,8 +104,9 @@ static inline float *at(Strided arrays, int index) {
 typedef struct {
     const Layer *layer;
     Pool *pool;
-    const Shape *shapes; // of every node, in this pass
-    int clips, frames;   // the length of the first input's first axis
+    const Shape *shapes;        // of every node, in this pass
+    int clips, frames;          // the length of the first input's first axis
+    int known_first, known_end; // with one clip: rows of a convolution that are there already
     Random random;
     float *shared;
     Strided scratch;

@@ -34,6 +34,8 @@ void network_free(Network *network);
 
 // For batches of `clips` clips of up to a window each. `pool` may be NULL.
 Pass *pass_create(const Network *network, int clips, Pool *pool, Error *err);
+// The same, for a tagger's consecutive patches in inference, whose overlap saves some work.
+Pass *pass_create_for_patches(const Network *network, int patches, Pool *pool, Error *err);
 // A pass for the same batches as `host`, which keeps only its input and outputs in memory of its
 // own. It must not run between the host's forward and backward passes.
 Pass *pass_create_guest(const Network *network, const Pass *host, Error *err);

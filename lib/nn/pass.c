@@ -63,11 +63,35 @@ static void plan_batching(Pass *pass) {
             break;
     }
     pass->first_batched = index;
-    for (index = 1; index < pass->first_batched; index++) {
-        Allocation *output = &pass->memory[index].output;
-        output->one_clip = output->buffer.death < pass->first_batched;
-        if (!output->one_clip)
-            output->buffer.birth = 0;
+}
+
+// Whether the clips take turns in the layer's output, which no batched layer reads.
+static bool is_transient(const Pass *pass, int index) {
+    return index > 0 && pass->memory[index].output.buffer.death < pass->first_batched;
+}
+
+static void plan_overlaps(Pass *pass) {
+    const Model *model = pass->network->model;
+    pass->memory[0].overlap = (Overlap){model->patch_step, 0, model->window};
+    for (int index = 1; index < pass->first_batched; index++) {
+        const Layer *layer = &pass->network->layers[index];
+        if (layer->ops == &conv_ops && layer->node->op == OP_CONV && layer->input_count == 1 &&
+            layer->input_nodes[0] == pass->network->layers[layer->inputs[0]].result &&
+            is_transient(pass, index))
+            pass->memory[index].overlap =
+                overlap_after(pass->memory[layer->inputs[0]].overlap, &layer->node->window[0]);
+    }
+}
+
+// What one clip leaves for the next, or for the batched layers, outlives all the turns.
+static void plan_turns(Pass *pass) {
+    for (int index = 1; index < pass->first_batched; index++) {
+        Buffer *output = &pass->memory[index].output.buffer;
+        const bool is_shared = pass->memory[index].overlap.shift;
+        if (is_shared || !is_transient(pass, index))
+            output->birth = 0;
+        if (is_shared)
+            output->death = pass->first_batched - 1;
     }
 }
 
@@ -95,8 +119,10 @@ static size_t place_allocations(Pass *pass, bool lasting, Buffer **buffers) {
         Allocation *all[] = {&memory->output, &memory->gradient, &memory->kept, &memory->work};
         const size_t sizes[] = {output, learns ? output : 0, needs.kept, learns ? needs.work : 0};
         for (int i = 0; i < ALLOCATIONS; i++) {
-            all[i]->size = sizes[i];
-            all[i]->buffer.size = all[i]->size * (all[i]->one_clip ? 1 : pass->clips);
+            all[i]->size = all[i]->stride = sizes[i];
+            if (all[i] == &memory->output && is_transient(pass, index))
+                all[i]->stride = (size_t)memory->overlap.shift * frame_size(layer->out);
+            all[i]->buffer.size = sizes[i] + (pass->clips - 1) * all[i]->stride;
             if (sizes[i] && lasts(pass, all[i]) == lasting)
                 buffers[count++] = &all[i]->buffer;
         }
@@ -107,7 +133,7 @@ static size_t place_allocations(Pass *pass, bool lasting, Buffer **buffers) {
 static Strided in_arena(const Pass *pass, const Allocation *allocation) {
     float *arena = lasts(pass, allocation) ? pass->lasting : pass->passing;
     return (Strided){allocation->size ? arena + allocation->buffer.offset : NULL,
-                     allocation->one_clip ? 0 : allocation->size};
+                     allocation->stride};
 }
 
 static Strided alloc_strided(Bump *bump, int count, size_t size) {
@@ -156,7 +182,7 @@ static int shard_count(int clips) {
     return MIN(clips, MIN(MAX_SHARDS, 2 * CEIL_DIV(clips, 4)));
 }
 
-static bool build(Pass *pass, const Pass *host, Error *err) {
+static bool build(Pass *pass, const Pass *host, bool overlapping, Error *err) {
     const int count = pass->layer_count;
     if (!(pass->memory = allocate(count, sizeof(LayerMemory), err)) ||
         !(pass->contexts = allocate(count, sizeof(OpContext), err)) ||
@@ -164,6 +190,9 @@ static bool build(Pass *pass, const Pass *host, Error *err) {
         return false;
     plan_lifetimes(pass);
     plan_batching(pass);
+    if (overlapping)
+        plan_overlaps(pass);
+    plan_turns(pass);
     Buffer **buffers = allocate(ALLOCATIONS * count, sizeof(Buffer *), err);
     if (!buffers)
         return false;
@@ -182,24 +211,29 @@ static bool build(Pass *pass, const Pass *host, Error *err) {
     return true;
 }
 
-static Pass *create(const Network *network, int clips, Pool *pool, const Pass *host, Error *err) {
+static Pass *create(const Network *network, int clips, Pool *pool, const Pass *host,
+                    bool overlapping, Error *err) {
     Pass *pass = allocate(1, sizeof *pass, err);
     if (!pass)
         return NULL;
     *pass = (Pass){network, pool, clips, .layer_count = network->layer_count};
     pass->shards = network->mode == MODE_STUDENT ? shard_count(clips) : 0;
-    if (build(pass, host, err))
+    if (build(pass, host, overlapping, err))
         return pass;
     pass_free(pass);
     return NULL;
 }
 
 Pass *pass_create(const Network *network, int clips, Pool *pool, Error *err) {
-    return create(network, clips, pool, NULL, err);
+    return create(network, clips, pool, NULL, false, err);
+}
+
+Pass *pass_create_for_patches(const Network *network, int patches, Pool *pool, Error *err) {
+    return create(network, patches, pool, NULL, network->model->scaling.kind == SCALING_FIXED, err);
 }
 
 Pass *pass_create_guest(const Network *network, const Pass *host, Error *err) {
-    return create(network, host->clips, host->pool, host, err);
+    return create(network, host->clips, host->pool, host, false, err);
 }
 
 void pass_free(Pass *pass) {
@@ -239,7 +273,10 @@ int pass_fit(Pass *pass, int frames) {
 
 static void forward_one_clip(const Pass *pass, int index, int clip) {
     OpContext op = pass->contexts[index];
+    const Overlap overlap = clip > 0 ? pass->memory[index].overlap : (Overlap){0};
     op.clips = 1;
+    op.known_first = overlap.first;
+    op.known_end = overlap.end - overlap.shift;
     op.output.first = at(op.output, clip);
     for (int i = 0; i < op.layer->input_count; i++)
         op.inputs[i].first = at(op.inputs[i], clip);

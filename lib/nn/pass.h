@@ -3,16 +3,18 @@
 
 #include "nn/arena.h"
 #include "nn/layer.h"
+#include "nn/overlap.h"
 
 // One array per clip, in an arena.
 typedef struct {
     Buffer buffer;
     size_t size;   // of one clip's
-    bool one_clip; // all clips take turns in the same array
+    size_t stride; // from one clip's to the next; below the size where clips take turns
 } Allocation;
 
 typedef struct {
     Allocation output, kept, work, gradient;
+    Overlap overlap;
     bool seeded; // the gradient starts as zeros, to which the loss may add
 } LayerMemory;
 

@@ -261,6 +261,54 @@ static void batched_separable_layers_match_the_reference(void) {
     model_free(model);
 }
 
+// Rows that patches share are computed once, which must not change a bit.
+static void overlapping_patches_score_as_they_do_alone(void) {
+    enum { PATCHES = 4, BANDS = 6 };
+    for (int seed = 0; seed < 40; seed++) {
+        Builder b = {.random = random_seeded(seed)};
+        FrontEnd front_end = frontend_preset(PRESET_DCASE);
+        front_end.bands = BANDS;
+        assert_ok(b.model = model_start(&front_end, draw(&b, 30, 50), &err), err);
+        Model *model = b.model;
+        for (int layer = 0; layer < 4; layer++) {
+            Node node = node_of(OP_CONV, b.last);
+            node.width = 5;
+            node.groups = layer % 2 ? last_shape(&b).dims[2] : 1;
+            draw_window(&b, &node);
+            add(&b, node);
+        }
+        const int embedding = b.last;
+        Node node = node_of(OP_REDUCE_MAX, b.last);
+        node.list = (Shape){3, {0, 1, 2}};
+        add(&b, node);
+        model->outputs[OUTPUT_FRAMES] = b.last;
+        model->patch_step = 2 * draw(&b, 1, 8);
+        assert_ok(names_add(&model->classes, "a", &err) == 0 && model_lay_out(model, &err), err);
+        model->outputs[OUTPUT_EMBEDDING] = embedding;
+        fill_parameters(&b);
+
+        Network *network;
+        assert_ok(network = network_create(model, MODE_INFER, PRECISION_FP32, NULL, &err), err);
+        Pass *passes[] = {pass_create(network, PATCHES, NULL, &err),
+                          pass_create_for_patches(network, PATCHES, NULL, &err)};
+        for (int way = 0; way < 2; way++) {
+            assert_ok(passes[way], err);
+            for (int patch = 0; patch < PATCHES; patch++)
+                for (int i = 0; i < model->window * BANDS; i++)
+                    pass_input(passes[way], patch)[i] =
+                        sinf((float)(patch * model->patch_step * BANDS + i));
+            pass_forward(passes[way], model->window, b.random);
+        }
+        assert_memory_equal(pass_output(passes[0], OUTPUT_EMBEDDING, 0),
+                            pass_output(passes[1], OUTPUT_EMBEDDING, 0),
+                            PATCHES * shape_size(&model->nodes[embedding].shape) * sizeof(float));
+        pass_free(passes[0]);
+        pass_free(passes[1]);
+        network_free(network);
+        model_free(model);
+    }
+}
+
 // x = 0 1 2 / 3 4 5, for the ops that have no kernel to be compared with.
 static void check_op(Node node, Shape second, const char *shape, const float *expected) {
     static const float x[] = {0, 1, 2, 3, 4, 5};
@@ -304,6 +352,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reference_loops_give_known_values),
         IN_EVERY_VARIANT(random_graphs_match_the_reference),
+        IN_EVERY_VARIANT(overlapping_patches_score_as_they_do_alone),
         IN_EVERY_VARIANT(batched_separable_layers_match_the_reference),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
