@@ -14,37 +14,48 @@ bool dtype_supported(Dtype dtype) {
     return dtype == DTYPE_FP32;
 }
 
-// Fills the panel at `to`, from its columns at `from`.
+// A row of a panel, from columns that lie `stride` apart.
+static inline void gather_row(const float *from, int stride, float row[PANEL]) {
+    if (stride == 1)
+        memcpy(row, from, PANEL * sizeof(float));
+    else
+        for (int j = 0; j < PANEL; j++)
+            row[j] = from[j * stride];
+}
+
+// Fills the panel at `to`, from its columns at `from`. The loops over a row become vector code.
 static void fill_integers(const Packed *packed, const float *from, int k_stride, int j_stride,
                           float *to) {
     const bool bytes = packed->dtype == DTYPE_INT8;
-    float *scales = to + word_count(packed->dtype, packed->depth) * PANEL;
-    float sums[PANEL] = {0}, largest[PANEL] = {0}, inverses[PANEL];
+    const int bits = bytes ? 8 : 16, offset = bytes && packed->bound <= 0 ? 128 : 0;
+    const float rounder = 0x1.8p23f; // adding it leaves the nearest integer
+    float row[PANEL], sums[PANEL] = {0}, largest[PANEL] = {0}, scales[PANEL], inverses[PANEL];
     int32_t starts[PANEL] = {0};
     for (int k = 0; k < packed->depth; k++) {
+        gather_row(from + k * k_stride, j_stride, row);
         for (int j = 0; j < PANEL; j++) {
-            float size = fabsf(from[k * k_stride + j * j_stride]);
-            sums[j] += size;
-            largest[j] = MAX(largest[j], size);
+            sums[j] += fabsf(row[j]);
+            largest[j] = MAX(fabsf(row[j]), largest[j]);
         }
     }
     for (int j = 0; j < PANEL; j++) {
         scales[j] = bytes ? MAX(largest[j], 1e-30f) / INT8_MAX : int16_scale(sums[j], largest[j]);
         inverses[j] = 1 / scales[j];
     }
-    for (int k = 0; k < packed->depth; k++) {
-        float *row = to + word_count(packed->dtype, k) * PANEL;
-        for (int j = 0; j < PANEL; j++) {
-            int whole = (int)lrintf(from[k * k_stride + j * j_stride] * inverses[j]);
-            if (bytes) {
-                ((int8_t *)(row + j))[k % 4] = (int8_t)whole;
-                starts[j] -= packed->bound > 0 ? 0 : 128 * whole;
-            } else {
-                memcpy((int16_t *)(row + j) + k % 2, &(int16_t){(int16_t)whole}, 2);
+    for (int k = 0; k < packed->depth; to += PANEL) {
+        uint32_t words[PANEL] = {0};
+        for (int shift = 0; shift < 32; shift += bits, k++) {
+            gather_row(from + k * k_stride, j_stride, row);
+            for (int j = 0; j < PANEL; j++) {
+                const int32_t whole = (int32_t)((row[j] * inverses[j] + rounder) - rounder);
+                words[j] |= ((uint32_t)whole & ((1u << bits) - 1)) << shift;
+                starts[j] -= offset * whole;
             }
         }
+        memcpy(to, words, sizeof words);
     }
-    memcpy(scales + PANEL, starts, sizeof starts);
+    memcpy(to, scales, sizeof scales);
+    memcpy(to + PANEL, starts, sizeof starts);
 }
 
 void packed_fill(const Packed *packed, const float *from, int k_stride, int j_stride) {

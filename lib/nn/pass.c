@@ -288,7 +288,7 @@ void pass_forward_some(Pass *pass, int clips, int frames, Random dropout) {
     for (int index = 1; index < pass->layer_count; index++) {
         OpContext *op = &pass->contexts[index];
         op->clips = clips;
-        op->frames = input_shape(op, 0)->dims[0];
+        op->frames = op->layer->input_nodes[0] < 0 ? 0 : input_shape(op, 0)->dims[0];
         op->random = random_fork(dropout, (uint64_t)index);
     }
     for (int clip = 0; clip < clips; clip++)

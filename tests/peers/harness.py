@@ -290,7 +290,7 @@ def recordings(
 
 
 def blas_in_use() -> str:
-    linked = subprocess.run(["ldd", BIN / "crnn-fwd"], capture_output=True, text=True).stdout
+    linked = subprocess.run(["ldd", BIN / "crnn-train"], capture_output=True, text=True).stdout
     for path in re.findall(r"=> (\S*libopenblas\S*)", linked):
         library = ctypes.CDLL(path)
         library.openblas_get_config.restype = ctypes.c_char_p
