@@ -44,8 +44,15 @@ static bool mark_named(const Labels *labels, const Names *clips, const int *clip
     const char *name = names->items[first_missing], *other = clip_in_other_folder(name, clips);
     error_set(err, "%s matches no clip (%d of %d names do not; --allow-missing skips them)", name,
               bound->missing, names->count);
-    if (other)
-        error_set(err, "%s; %s is another recording, or in other folders", err->text, other);
+    const char *audio = other ? audio_paths_get(labels->audio, names_find(clips, other)) : NULL;
+    if (labels->clip_is_guessed && clips->count == 1)
+        error_set(err,
+                  "the file is named after another recording than %s; if it is for that one, "
+                  "rename it or pipe it in",
+                  clips->items[0]);
+    else if (other)
+        error_set(err, "%s; %s is another recording, or in other folders", err->text,
+                  audio ? audio : other);
     else if (!utf8_is_valid(name))
         error_set(err, "%s; the name is not UTF-8: save the file in that encoding", err->text);
     return labels_blame(labels, &labels->clips, first_missing, err);
@@ -93,7 +100,7 @@ bool labels_bind(const Labels *labels, const Names *clips, const Names *classes,
     if (!bound->events || !bound->first || !bound->named)
         goto done;
     ok = mark_named(labels, clips, clip_of, allow_missing, bound, err);
-    if (ok && labels->clip_is_guessed && clips->count == 1 &&
+    if (ok && labels->clip_is_guessed && clips->count == 1 && clip_of[0] == 0 &&
         !clip_in_other_folder(labels->clips.names.items[0], clips))
         report("%s names no clip, and is taken for %s", labels->path, clips->items[0]);
     if (ok)

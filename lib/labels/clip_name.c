@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "labels/fields.h"
 
 static const char *const EXTENSIONS[] = {
     ".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif",  ".aiff", ".aifc", ".au",
@@ -31,4 +32,26 @@ const char *clip_relative_name(const char *name) {
     while (*name == '/' || strncmp(name, "./", 2) == 0)
         name++;
     return name;
+}
+
+const char *clip_key(const char *name, int round, NormalText *key) {
+    NormalText buffer;
+    const char *from = utf8_normalize(name, round & NO_CASE, &buffer);
+    if (2 * strlen(from) >= sizeof key->text)
+        return name;
+    char *to = key->text;
+    for (; *from; from++) {
+        const char *escape = line_escape(*from); // as Audacity's and Raven's files hold it
+        char c = (char)(escape || *from == '\\' ? '/' : *from);
+        bool follows_slash = to > key->text && to[-1] == '/';
+        bool is_dot_folder = follows_slash && c == '.' && (from[1] == '/' || from[1] == '\\');
+        if (!is_dot_folder && !(follows_slash && c == '/'))
+            *to++ = c;
+        if (escape)
+            *to++ = escape[1];
+    }
+    *to = '\0';
+    if (round & NO_EXTENSION)
+        key->text[clip_stem_length(key->text)] = '\0';
+    return clip_relative_name(key->text);
 }

@@ -9,22 +9,23 @@
 
 #define CLASS_NAMES                                                                                \
     "event_label|label|class|event|annotation|common_name|species|category|class_name|"            \
-    "event_class|event_type|sound_event|call_type|species_code|scientific_name|tag"
+    "event_class|event_type|sound_event|call_type|sound_type|species_code|top1match|scientific_name|tag|prediction"
 
 static const char *const KNOWN[ROLES] = {
     [ROLE_ONSET] = ONSET_NAMES,
     [ROLE_OFFSET] = OFFSET_NAMES,
     [ROLE_DURATION] = "duration|length|delta_time",
-    [ROLE_CONFIDENCE] = "confidence|probability|prob|conf|soft_label|score",
-    [ROLE_PRESENCE] = "presence|present",
+    [ROLE_CONFIDENCE] = "confidence|confidence_score|probability|prob|conf|soft_label|score",
+    [ROLE_PRESENCE] = "presence|present|is_present",
     [ROLE_CLOCK] = "onset_time",
     [ROLE_SELECTION] = "selection",
     [ROLE_FILE_OFFSET] = "file_offset",
+    [ROLE_FOLDER] = "folder",
 };
 
 const char *known_headings(int role, LabelKind kind) {
     if (role == ROLE_FILENAME) // UrbanSound8K's and AudioSet's, whose times are not in the clip
-        return FILENAME_NAMES "|slice_file_name|ytid";
+        return FILENAME_NAMES "|slice_file_name|ytid|url|audio_url";
     if (role == ROLE_LABEL && kind == LABELS_WEAK)
         return "event_labels|labels|tags|positive_labels|classes|" CLASS_NAMES;
     if (role == ROLE_LABEL)

@@ -17,6 +17,7 @@ enum {
     ROLE_CLOCK = NAMED_ROLES,
     ROLE_SELECTION,   // Raven's number of a selection, which has a row per view
     ROLE_FILE_OFFSET, // Raven's onset within the file, when several lie end to end
+    ROLE_FOLDER,      // Kaleidoscope's, which comes before the file name
     ROLES,
 };
 

@@ -1,5 +1,6 @@
 // One row of a table of events, in each of the layouts' styles.
 #include <ctype.h>
+#include <float.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
@@ -9,6 +10,7 @@
 #include "labels/decimal.h"
 #include "labels/label_rows.h"
 #include "labels/label_track.h"
+#include "labels/tags.h"
 
 // A sum of times from a file, without the error that 0.1 + 0.2 has.
 static double add_seconds(double a, double b) {
@@ -111,23 +113,6 @@ static bool add_selection(LabelRows *rows, Event event, EventDetails details, Er
     return reader_add(reader, event, rows->text, details, !rows->layout->holds_detections, err);
 }
 
-static bool read_studio_row(LabelRows *rows, Error *err) {
-    const Table *table = rows->table;
-    int clip = reader_studio_clip(rows->reader, row_cell(rows, ROLE_FILENAME), err);
-    bool ok = clip >= 0, has_regions = false;
-    for (int field = 0; ok && field < table_row_width(table); field++) {
-        const char *cell = table_text(table, field);
-        if (cell[0] != '[' || !strchr("{]", cell[1 + strspn(cell + 1, " \n")]))
-            continue;
-        has_regions = true;
-        ok = read_studio_cell(rows->reader, clip, cell, err);
-    }
-    if (ok && !has_regions && !is_missing(row_cell(rows, ROLE_LABEL)))
-        return FAIL_ROW(rows->reader, err, "no header row with a column \"onset\"; %s",
-                        "--columns names others");
-    return ok;
-}
-
 // A row with nothing but a name says that the clip has no events. A row with another separator
 // than the table's looks the same.
 static bool check_clip_alone(const LabelRows *rows, Error *err) {
@@ -141,18 +126,58 @@ static bool check_clip_alone(const LabelRows *rows, Error *err) {
            FAIL_ROW(rows->reader, err, "the row has another separator than those above it");
 }
 
+static int row_clip(LabelRows *rows, Error *err) {
+    const char *name = row_cell(rows, ROLE_FILENAME), *folder = row_cell(rows, ROLE_FOLDER);
+    if (!*folder || !*name)
+        return reader_clip(rows->reader, rows->layout->fields[ROLE_FILENAME] < 0 ? NULL : name,
+                           err);
+    char *path = format_text(err, "%s/%s", folder, name);
+    int clip = path ? reader_clip(rows->reader, path, err) : -1;
+    free(path);
+    return clip;
+}
+
+// As thresh-events writes a faint event; see FAINT_DETECTION_DECIMALS. A float has at most nine
+// digits, and the quotients that soft labels are made of have fewer than seven or more than nine.
+static bool is_own_detection(const Table *table) {
+    static const char *const HEADINGS[] = {"filename", "onset", "offset", "event_label",
+                                           "confidence"};
+    for (int field = 0; field < (int)COUNT_OF(HEADINGS); field++)
+        if (strcmp(table_heading(table, field), HEADINGS[field]) != 0)
+            return false;
+    if (table_decimals(table, 1) != 3 || table_decimals(table, 2) != 3)
+        return false;
+    const char *confidence = table_text(table, 4);
+    return strchr(confidence, 'e') ||
+           (table_decimals(table, 4) >= FAINT_DETECTION_DECIMALS &&
+            strlen(confidence + strspn(confidence, "0.,")) <= FLT_DECIMAL_DIG);
+}
+
+// A list of labels in quotes, as pandas writes it, is an event of each class.
+static bool add_plain_row(LabelRows *rows, Event event, EventDetails details, Error *err) {
+    if (details.confidence < SOFT_LABEL_CUT && rows->faint_rows == FAINT_UNSEEN)
+        rows->faint_rows = is_own_detection(rows->table) ? FAINT_DETECTIONS : FAINT_SOFT_LABELS;
+    bool is_soft = rows->faint_rows != FAINT_DETECTIONS;
+    const char *text = rows->text;
+    if (text[0] != '[' || (text[1] != '\'' && text[1] != '"') || text[strlen(text) - 1] != ']')
+        return reader_add(rows->reader, event, text, details, is_soft, err);
+    Names classes = {0};
+    bool ok = tags_split(text, &classes, &(bool){false}, err) || reader_blame(rows->reader, err);
+    for (int i = 0; ok && i < classes.count; i++)
+        ok = reader_add(rows->reader, event, classes.items[i], details, is_soft, err);
+    names_free(&classes);
+    return ok;
+}
+
 bool read_event_row(LabelRows *rows, Error *err) {
     LabelReader *reader = rows->reader;
     const Layout *layout = rows->layout;
-    if (layout->style == STYLE_LABEL_STUDIO)
-        return read_studio_row(rows, err);
     if (layout->style == STYLE_LABEL_TRACK && strcmp(table_text(rows->table, 0), "\\") == 0)
         return true; // the frequency range of the label above
 
     Event event = {0};
     if (layout->style != STYLE_LABEL_TRACK) {
-        bool has_name = layout->fields[ROLE_FILENAME] >= 0;
-        event.clip = reader_clip(reader, has_name ? row_cell(rows, ROLE_FILENAME) : NULL, err);
+        event.clip = row_clip(rows, err);
         if (event.clip < 0)
             return false;
         bool is_clip_alone = is_missing(row_cell(rows, ROLE_ONSET)) &&
@@ -174,5 +199,5 @@ bool read_event_row(LabelRows *rows, Error *err) {
     if (layout->fields[ROLE_LABEL] < 0 && !reader->default_label)
         return FAIL_ROW(reader, err, "no header row with a column \"event_label\"; %s",
                         "--columns names another, and --default-label needs none");
-    return reader_add(reader, event, rows->text, details, true, err);
+    return add_plain_row(rows, event, details, err);
 }

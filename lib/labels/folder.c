@@ -1,5 +1,6 @@
 #include "labels/folder.h"
 
+#include <float.h>
 #include <string.h>
 #include <strings.h>
 
@@ -12,6 +13,9 @@
 #define TABLE_EXTENSIONS "tsv|csv"
 // With those that are refused by name, so that their clips do not pass for silent ones.
 #define LABEL_EXTENSIONS TABLE_EXTENSIONS "|txt|ann|lab|rttm|json|jsonl|textgrid|svl|eaf"
+// What BirdNET writes beside its results.
+#define BIRDNET_NOTES                                                                              \
+    "BirdNET_analysis_params.csv|birdnet.analyze-params.csv|BirdNET_SelectionTable.list.txt"
 
 // Adds the paths of the files below `folder` that have one of the extensions.
 static bool list_files(const char *folder, const char *extensions, Names *paths, Error *err) {
@@ -20,7 +24,7 @@ static bool list_files(const char *folder, const char *extensions, Names *paths,
     for (int i = 0; ok && i < files.count; i++) {
         const char *name = files.items[i];
         if (heading_rank(path_extension(name), extensions) < 0 ||
-            strcmp(path_base(name), "BirdNET_analysis_params.csv") == 0)
+            heading_rank(path_base(name), BIRDNET_NOTES) >= 0)
             continue;
         char *path = format_text(err, "%s/%s", folder, name);
         ok = path && names_add(paths, path, err) >= 0;
@@ -45,6 +49,28 @@ bool read_label_folder(LabelReader *reader, Error *err) {
     return true;
 }
 
+// Events without labels may have further columns too. Scores start at 0, go on without a gap, and
+// have a column that plays no other role.
+static bool has_scored_frames(Table *table, bool found, bool *scores, Error *err) {
+    enum { ROWS_TO_CHECK = 3 };
+    int roles = 0, onset_field = table_field(table, ROLE_ONSET);
+    for (int role = 0; role < NAMED_ROLES; role++)
+        roles += table_field(table, role) >= 0;
+    *scores = found && table_width(table) > roles;
+    double onset, end = 0;
+    Error unused;
+    for (int row = 0; *scores && found && row < ROWS_TO_CHECK; row++) {
+        *scores =
+            table_number(table, onset_field, end - 1e-6, end + 1e-6, &onset, &unused) &&
+            table_number(table, table_field(table, ROLE_OFFSET), 0, MAX_LABEL_SECONDS, &end,
+                         &unused) &&
+            table_number(table, table_width(table) - 1, -DBL_MAX, DBL_MAX, &(double){0}, &unused);
+        if (!table_next(table, &found, err))
+            return false;
+    }
+    return true;
+}
+
 // Scores have times and a column per class, but no labels, file names or verdicts.
 static bool holds_scores(const LabelReader *reader, const char *path, bool *scores, Error *err) {
     LayoutSearch search;
@@ -52,9 +78,11 @@ static bool holds_scores(const LabelReader *reader, const char *path, bool *scor
     bool found = false, ok = table && table_next(table, &found, err);
     *scores = ok && table_has_header(table) && table_field(table, ROLE_OFFSET) >= 0 &&
               table_field(table, ROLE_FILENAME) < 0 && table_field(table, ROLE_LABEL) < 0 &&
-              table_field(table, ROLE_SELECTION) < 0 && !reader->default_label;
+              table_field(table, ROLE_SELECTION) < 0;
     for (int field = 0; *scores && found && field < table_width(table); field++)
         *scores = !is_class_verdict(table_text(table, field));
+    if (*scores && reader->default_label)
+        ok = has_scored_frames(table, found, scores, err);
     table_close(table);
     return ok;
 }

@@ -13,11 +13,6 @@ static bool is_time(const Table *table, int field) {
     return seconds_parse(text + (*text == '-'), 1e18, &seconds, &mark, &unused);
 }
 
-static size_t decimals(const Table *table, int field) {
-    const char *mark = strpbrk(table_text(table, field), ".,");
-    return mark ? strlen(mark + 1) : 0;
-}
-
 static bool place(Layout *layout, int filename, int onset, int end_role, int end, int label) {
     layout->fields[ROLE_FILENAME] = filename;
     layout->fields[ROLE_ONSET] = onset;
@@ -30,7 +25,8 @@ static bool place(Layout *layout, int filename, int onset, int end_role, int end
 // start, end, low, high, label. It writes times to 9 decimals and values with as few as they need.
 static bool guess_sonic_visualiser(Layout *layout, const Table *table, int numbers) {
     enum { TIME_DECIMALS = 9 };
-    size_t first = decimals(table, 0), second = decimals(table, 1), third = decimals(table, 2);
+    size_t first = table_decimals(table, 0), second = table_decimals(table, 1),
+           third = table_decimals(table, 2);
     bool has_label = *table_text(table, numbers);
     bool is_region = first == TIME_DECIMALS ? second != first && third == first
                                             : has_label && first && !second && third;

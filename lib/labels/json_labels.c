@@ -32,14 +32,16 @@ static bool read_times(const LabelReader *reader, const json_t *object, const ch
     return true;
 }
 
-// A region is {"start": 1, "end": 3, "labels": ["Owl"]}. Other results, such as a transcript or a
-// rating, have no "labels".
+// A region is {"start": 1, "end": 3, "labels": ["Owl"]}, and the tags of a whole clip are
+// {"choices": ["Owl"]}. Other results, such as a transcript or a rating, have neither.
 static bool read_region(LabelReader *reader, int clip, const json_t *region, Error *err) {
-    const json_t *labels = json_object_get(region, "labels");
+    bool are_tags = reader->kind == LABELS_WEAK && !json_object_get(region, "start");
+    const json_t *labels = json_object_get(region, are_tags ? "choices" : "labels");
+    reader->has_choices |= json_object_get(region, "choices") != NULL;
     if (!labels)
         return true;
     Event event = {.clip = clip};
-    if (!read_times(reader, region, "start", "end", &event, err))
+    if (!are_tags && !read_times(reader, region, "start", "end", &event, err))
         return false;
     for (size_t i = 0; i < MAX(1, json_array_size(labels)); i++) {
         const char *class = json_string_value(json_array_get(labels, i));
@@ -52,6 +54,8 @@ static bool read_region(LabelReader *reader, int clip, const json_t *region, Err
 
 // Each item is a region, or holds one as its "value".
 static bool read_regions(LabelReader *reader, int clip, const json_t *items, Error *err) {
+    if (json_is_object(items))
+        return read_region(reader, clip, items, err);
     int timed = 0, labelled = 0;
     for (size_t i = 0; i < json_array_size(items); i++) {
         const json_t *item = json_array_get(items, i), *value = json_object_get(item, "value");
@@ -99,11 +103,18 @@ int reader_studio_clip(LabelReader *reader, const char *address, Error *err) {
         name = strrchr(copy, '/') + 1;
         name += strspn(name, "0123456789abcdef") == 8 && name[8] == '-' ? 9 : 0;
     }
+    if (!local && strstr(copy, "://"))
+        name[strcspn(name, "?")] = '\0'; // a cloud store's signature
     if (name != copy || strstr(copy, "://"))
         decode_percents(name);
     int clip = reader_clip(reader, name, err);
     free(copy);
     return clip;
+}
+
+static bool names_label_column(const LabelReader *reader, const char *key) {
+    const char *named = reader->named.roles[ROLE_LABEL].heading;
+    return heading_rank(key, *named ? named : known_headings(ROLE_LABEL, reader->kind)) >= 0;
 }
 
 // The full export has "data" and "annotations". JSON-MIN has the audio and the regions side by
@@ -113,7 +124,7 @@ static bool read_task(LabelReader *reader, json_t *task, Error *err) {
     const char *key, *address = NULL;
     json_object_foreach(data ? data : task, key, value) {
         if (!address && json_is_string(value) &&
-            heading_rank(key, FILENAME_NAMES "|url|audio_url") >= 0)
+            heading_rank(key, known_headings(ROLE_FILENAME, reader->kind)) >= 0)
             address = json_string_value(value);
     }
     if (!address)
@@ -135,6 +146,12 @@ static bool read_task(LabelReader *reader, json_t *task, Error *err) {
     clip = reader_studio_clip(reader, address, err);
     json_object_foreach(task, key, value) {
         if (clip < 0 || !read_regions(reader, clip, value, err))
+            return false;
+        bool is_choice =
+            reader->kind == LABELS_WEAK && *text_at(task, key) && names_label_column(reader, key);
+        EventDetails details = {.clock = NAN, .confidence = NAN};
+        if (is_choice &&
+            !reader_add(reader, (Event){.clip = clip}, text_at(task, key), details, true, err))
             return false;
     }
     return true;
@@ -232,5 +249,9 @@ bool read_label_json(LabelReader *reader, Lines *lines, Error *err) {
     }
     ok = ok && (!text || read_array(reader, text, err));
     free(text);
+    reader->place.line = 0;
+    if (ok && reader->has_choices && has_events(reader->kind) && !reader->labels->count)
+        return FAIL_ROW(reader, err,
+                        "choices for whole clips, and no regions: read it as weak labels");
     return ok;
 }

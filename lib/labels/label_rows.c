@@ -156,6 +156,40 @@ static bool read_duration_row(LabelRows *rows, Error *err) {
     return true;
 }
 
+static bool is_studio_json(const char *cell) {
+    char next = *cell ? cell[1 + strspn(cell + 1, " \n")] : 0;
+    return (*cell == '[' && (next == '{' || next == ']')) || (*cell == '{' && next == '"');
+}
+
+// Regions and several choices are JSON, in a column that the project names. A single choice is not.
+static bool read_studio_row(LabelRows *rows, Error *err) {
+    const Table *table = rows->table;
+    LabelReader *reader = rows->reader;
+    Event event = {.clip = reader_studio_clip(reader, row_cell(rows, ROLE_FILENAME), err)};
+    if (event.clip < 0)
+        return false;
+    bool has_json = false;
+    for (int field = 0; field < table_row_width(table); field++) {
+        const char *cell = table_text(table, field);
+        if (!is_studio_json(cell) || (*cell == '{' && reader->kind != LABELS_WEAK))
+            continue;
+        has_json = true;
+        if (!read_studio_cell(reader, event.clip, cell, err))
+            return false;
+    }
+    const char *choice = row_cell(rows, ROLE_LABEL);
+    if (reader->kind != LABELS_WEAK)
+        return has_json || is_missing(choice) ||
+               FAIL_ROW(reader, err,
+                        "no header row with a column \"onset\"; --columns names others");
+    if (rows->layout->fields[ROLE_LABEL] < 0 && !has_json)
+        return FAIL_ROW(reader, err,
+                        "no header row with a column \"event_labels\"; --columns names others");
+    return is_missing(choice) || is_studio_json(choice) ||
+           reader_add(reader, event, choice, (EventDetails){.clock = NAN, .confidence = NAN}, true,
+                      err);
+}
+
 typedef enum { LINE_ROW, LINE_TITLE, LINE_UNKNOWN } LineKind;
 
 // What a line is that comes before the first sure row of a table without header. Only a single
@@ -188,6 +222,8 @@ static bool read_row(LabelRows *rows, const LayoutSearch *search, Error *err) {
             return reader_blame(reader, err);
         }
     }
+    if (rows->layout->style == STYLE_LABEL_STUDIO)
+        return read_studio_row(rows, err);
     if (has_events(reader->kind))
         return read_event_row(rows, err);
     return reader->kind == LABELS_WEAK ? read_weak_row(rows, err) : read_duration_row(rows, err);

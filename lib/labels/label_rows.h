@@ -11,7 +11,8 @@ typedef struct {
     Names selections; // Raven's, so far
     int first_clip;   // of a Raven table, or -1
     Names guessed;    // tags that were taken for one name in spite of a comma
-    char *text;       // room for a copy of a label
+    enum { FAINT_UNSEEN, FAINT_SOFT_LABELS, FAINT_DETECTIONS } faint_rows; // told by the first
+    char *text; // room for a copy of a label
     size_t text_capacity;
 } LabelRows;
 

@@ -8,17 +8,25 @@
 // labels/match.h ties them to the clips and classes at hand.
 #pragma once
 
+#include <stdint.h>
+
 #include "base/names.h"
 #include "base/options.h"
+#include "labels/recording.h"
 
 #define MAX_LABEL_SECONDS 1e9
+#define SOFT_LABEL_CUT 0.5
+// A TSV of detections has the header of soft labels. What tells them apart is that times have three
+// decimals, and that a confidence below the cut has at least these, or an exponent.
+enum { FAINT_DETECTION_DECIMALS = 7 };
 
 // The headings that these columns go by; see labels/heading.h.
 #define FILENAME_NAMES                                                                             \
     "filename|begin_path|file|audio_id|audio_file|clip|path|audio_filename|file_path|audio_path|"  \
     "begin_file|fname|segment_id|in_file|sound_files|recording|recording_id|audio"
-#define ONSET_NAMES "onset|begin_time|start|start_time|begin|onset_time|event_onset|t_min|time"
-#define OFFSET_NAMES "offset|end_time|end|stop|stop_time|offset_time|event_offset|t_max"
+#define ONSET_NAMES                                                                                \
+    "onset|begin_time|start|start_time|begin|onset_time|event_onset|t_min|t_start|time"
+#define OFFSET_NAMES "offset|end_time|end|stop|stop_time|offset_time|event_offset|t_max|t_end"
 
 typedef struct {
     double onset, offset; // both 0 for a weak label
@@ -59,6 +67,10 @@ typedef struct {
     size_t duration_capacity;
     bool has_presence;    // a column says which events are present
     bool clip_is_guessed; // one file that names no clip, which is therefore named after the file
+    size_t faint_count;   // rows that were left out for their confidence
+    uint64_t digest;      // of the rows that have a confidence, those included
+    // Borrowed, and optional: set it to the audio files of the clips that are to be matched.
+    const AudioPaths *audio;
 } Labels;
 
 typedef enum {

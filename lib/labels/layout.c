@@ -1,17 +1,20 @@
 #include "labels/layout.h"
 
+#include <float.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/memory.h"
 #include "labels/clip_name.h"
+#include "labels/decimal.h"
 
 // Raven's columns that are no annotation, besides those with a unit.
 static const char RAVEN_OWN[] =
     "selection|view|channel|begin_file|end_file|begin_path|end_path|begin_date|end_date|"
     "begin_hour|begin_clock_time|end_clock_time|begin_date_time|end_date_time|length|rank|"
     "onset_time|offset_time|low_freq|high_freq|delta_freq|peak_freq|center_freq|max_freq|"
-    "note|notes|comment|comments|remarks";
+    "occupancy";
+static const char RAVEN_NOTES[] = "note|notes|comment|comments|remarks";
 
 bool is_class_verdict(const char *text) {
     return !strcasecmp(text, "POS") || !strcasecmp(text, "NEG") || !strcasecmp(text, "UNK");
@@ -36,10 +39,12 @@ static bool has_heading(const Table *table, const char *names) {
     return false;
 }
 
-static bool is_label_studio(const Table *table) {
-    return table_field(table, ROLE_FILENAME) >= 0 && table_field(table, ROLE_ONSET) < 0 &&
-           table_field(table, ROLE_OFFSET) < 0 &&
-           (table_field(table, ROLE_LABEL) >= 0 || has_heading(table, "annotation_id"));
+static bool is_label_studio(const Table *table, LabelKind kind) {
+    if (table_field(table, ROLE_FILENAME) < 0 || table_field(table, ROLE_ONSET) >= 0 ||
+        table_field(table, ROLE_OFFSET) >= 0 || kind == LABELS_DURATIONS)
+        return false;
+    return (has_events(kind) && table_field(table, ROLE_LABEL) >= 0) ||
+           has_heading(table, "annotation_id");
 }
 
 static void take_positions(const NamedColumns *named, int *fields) {
@@ -76,7 +81,7 @@ static bool is_header(void *context, const Table *table) {
         search->most_found = found;
         search->absent_role = absent;
     }
-    return absent < 0 || (has_events(search->kind) && is_label_studio(table));
+    return absent < 0 || is_label_studio(table, search->kind);
 }
 
 static bool is_row(void *context, const Table *table) {
@@ -133,28 +138,51 @@ static bool has_role(const Layout *layout, int field) {
     return false;
 }
 
-// Raven's annotation columns are named by the user. Of the known ones, the best that is filled in
-// counts; failing those, the only other one.
+// How likely a column of a Raven table is to hold the label, least first.
+enum {
+    ANNOTATION_NONE,
+    ANNOTATION_NUMBER,
+    ANNOTATION_NOTE,
+    ANNOTATION_TEXT,
+    ANNOTATION_KNOWN = 1000
+};
+
+static int annotation_rank(const LayoutSearch *search, const Table *table, int field) {
+    const char *heading = table_heading(table, field), *text = table_text(table, field);
+    if (has_role(&search->layout, field) || !*text || heading_rank(heading, RAVEN_OWN) >= 0)
+        return ANNOTATION_NONE;
+    bool is_number = decimal_parse(text, -DBL_MAX, DBL_MAX, &(double){0}, &(char){0}, &(Error){0});
+    if (is_number && heading_unit(heading).kind != UNIT_NONE)
+        return ANNOTATION_NONE; // a measurement
+    int known = heading_rank(heading, known_headings(ROLE_LABEL, search->kind));
+    if (known >= 0)
+        return ANNOTATION_KNOWN - known;
+    if (heading_rank(heading, RAVEN_NOTES) >= 0)
+        return ANNOTATION_NOTE;
+    return is_number ? ANNOTATION_NUMBER : ANNOTATION_TEXT;
+}
+
+// Raven's annotation columns are named by the user. The best one that is filled in counts, unless
+// the table has a known one, which the first row merely leaves empty.
 static bool find_annotation(LayoutSearch *search, const Table *table, Error *err) {
-    int *label = &search->layout.fields[ROLE_LABEL], other = -1, rival = -1, best_rank = -1;
+    int *label = &search->layout.fields[ROLE_LABEL], best = -1, rival = -1;
+    int best_rank = *label < 0 ? ANNOTATION_NONE : ANNOTATION_TEXT;
     for (int field = 0; field < table_width(table); field++) {
-        const char *heading = table_heading(table, field);
-        if (has_role(&search->layout, field) || !*table_text(table, field) ||
-            heading_unit(heading).kind != UNIT_NONE || heading_rank(heading, RAVEN_OWN) >= 0)
-            continue;
-        int rank = heading_rank(heading, known_headings(ROLE_LABEL, search->kind));
-        if (rank >= 0 && (best_rank < 0 || rank < best_rank)) {
-            *label = field;
+        int rank = annotation_rank(search, table, field);
+        if (rank > best_rank) {
+            best = field;
             best_rank = rank;
+            rival = -1;
+        } else if (rank == best_rank && best >= 0) {
+            rival = field;
         }
-        *(other < 0 ? &other : &rival) = field;
     }
-    if (*label < 0 && rival >= 0)
+    if (rival >= 0)
         return FAIL(err,
                     "\"%s\" and \"%s\" could both be the label: choose with --columns label=...",
-                    table_heading(table, other), table_heading(table, rival));
-    if (*label < 0)
-        *label = other;
+                    table_heading(table, best), table_heading(table, rival));
+    if (best >= 0)
+        *label = best;
     return true;
 }
 
@@ -183,7 +211,15 @@ static bool settle_event_header(LayoutSearch *search, const Table *table, bool h
         layout->style = STYLE_LABEL_STUDIO;
         return true;
     }
-    if (fields[ROLE_ONSET] < 0) { // Kaleidoscope: an offset into the file, and a duration
+    // Kaleidoscope has an offset into the file and a duration, and its TIME is the clock's.
+    bool is_kaleidoscope =
+        heading_rank(table_heading(table, fields[ROLE_FILENAME]), "in_file") >= 0;
+    if (!is_kaleidoscope)
+        fields[ROLE_FOLDER] = -1;
+    if (is_kaleidoscope && fields[ROLE_OFFSET] >= 0 && fields[ROLE_DURATION] >= 0 &&
+        heading_rank(table_heading(table, fields[ROLE_ONSET]), "time") >= 0)
+        fields[ROLE_ONSET] = -1;
+    if (fields[ROLE_ONSET] < 0) {
         fields[ROLE_ONSET] = fields[ROLE_OFFSET];
         fields[ROLE_OFFSET] = -1;
     }
@@ -197,6 +233,11 @@ static bool settle_event_header(LayoutSearch *search, const Table *table, bool h
         layout->style = STYLE_RAVEN;
         return !has_row || settle_raven(search, table, err);
     }
+    // A class may be called like a label column, as Event or Species is.
+    if (has_row && is_class_verdict(table_text(table, fields[ROLE_LABEL])) &&
+        heading_rank(table_heading(table, fields[ROLE_FILENAME]), "audio_filename") >= 0 &&
+        !search->named->roles[ROLE_LABEL].heading[0])
+        fields[ROLE_LABEL] = -1;
     for (int field = 0; has_row && fields[ROLE_LABEL] < 0 && field < table_width(table); field++)
         if (is_class_verdict(table_text(table, field)) && !has_role(layout, field))
             layout->style = STYLE_CLASS_COLUMNS;
@@ -233,6 +274,8 @@ bool layout_settle(LayoutSearch *search, Table *table, bool has_row, Error *err)
             return false;
         if (has_events(search->kind) && !settle_event_header(search, table, has_row, err))
             return false;
+        if (search->kind == LABELS_WEAK && is_label_studio(table, search->kind))
+            search->layout.style = STYLE_LABEL_STUDIO;
     } else if (!search->found_row) {
         search->layout.fields[ROLE_FILENAME] = 0; // a list of clips without events, at best
     }

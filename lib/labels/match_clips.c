@@ -4,37 +4,10 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/utf8.h"
 #include "labels/clip_name.h"
-#include "labels/fields.h"
 #include "labels/match.h"
 
-// What a round of matching disregards; rounds run in the order of these bits' sum.
-enum { NO_EXTENSION = 1, NO_FOLDERS = 2, NO_CASE = 4, ROUNDS = 8 };
-
-// The name in NFC, with single forward slashes and none in front, less what the round disregards
-// besides folders.
-static const char *key_of(const char *name, int round, NormalText *key) {
-    NormalText buffer;
-    const char *from = utf8_normalize(name, round & NO_CASE, &buffer);
-    if (2 * strlen(from) >= sizeof key->text)
-        return name;
-    char *to = key->text;
-    for (; *from; from++) {
-        const char *escape = line_escape(*from); // as Audacity's and Raven's files hold it
-        char c = (char)(escape || *from == '\\' ? '/' : *from);
-        bool follows_slash = to > key->text && to[-1] == '/';
-        bool is_dot_folder = follows_slash && c == '.' && (from[1] == '/' || from[1] == '\\');
-        if (!is_dot_folder && !(follows_slash && c == '/'))
-            *to++ = c;
-        if (escape)
-            *to++ = escape[1];
-    }
-    *to = '\0';
-    if (round & NO_EXTENSION)
-        key->text[clip_stem_length(key->text)] = '\0';
-    return clip_relative_name(key->text);
-}
+enum { ROUNDS = 8 }; // each disregards what the bits of its number say
 
 // The path without its first folder, or NULL if it has none.
 static const char *tail_of(const char *path) {
@@ -47,7 +20,7 @@ static const char *tail_of(const char *path) {
 static bool are_spellings(const char *a, const char *b) {
     NormalText first, second;
     int round = NO_CASE | (has_media_extension(a) && has_media_extension(b) ? 0 : NO_EXTENSION);
-    return strcmp(key_of(a, round, &first), key_of(b, round, &second)) == 0;
+    return strcmp(clip_key(a, round, &first), clip_key(b, round, &second)) == 0;
 }
 
 // The first two clips that have some key: each is an index + 1, or 0.
@@ -84,7 +57,9 @@ static void index_free(KeyIndex *index) {
 
 typedef struct {
     const Names *names, *clips;
-    int *clip_of; // per name
+    const AudioPaths *audio; // of the clips, or NULL
+    Names folders;           // in the names, if there is `audio`
+    int *clip_of;            // per name
     int unmatched, *culprit;
     struct Claim {
         int name, round; // name + 1, or 0
@@ -148,9 +123,16 @@ static bool index_below_root(const Names *clips, int round, KeyIndex *whole, Err
     NormalText buffer;
     for (int clip = 0; root > 1 && clip < clips->count; clip++)
         if (clips->items[clip][0] == '/' &&
-            !index_add(whole, key_of(clips->items[clip] + root, round, &buffer), clip, err))
+            !index_add(whole, clip_key(clips->items[clip] + root, round, &buffer), clip, err))
             return false;
     return true;
+}
+
+static bool is_other_recording(const Matching *m, int name, Holders holders, int round) {
+    const char *audio = audio_paths_get(m->audio, holders.first - 1);
+    return audio && round & NO_FOLDERS && !holders.second &&
+           path_names_other_recording(m->names->items[name], m->clips->items[holders.first - 1],
+                                      audio, &m->folders);
 }
 
 static bool match_round(Matching *m, int round, Error *err) {
@@ -158,7 +140,7 @@ static bool match_round(Matching *m, int round, Error *err) {
     NormalText buffer;
     bool ok = round & NO_FOLDERS || index_below_root(m->clips, round, &whole, err);
     for (int clip = 0; ok && clip < m->clips->count; clip++) {
-        const char *key = key_of(m->clips->items[clip], round, &buffer);
+        const char *key = clip_key(m->clips->items[clip], round, &buffer);
         ok = index_add(&whole, key, clip, err);
         for (key = tail_of(key); ok && key && round & NO_FOLDERS; key = tail_of(key))
             ok = index_add(&tails, key, clip, err);
@@ -166,17 +148,19 @@ static bool match_round(Matching *m, int round, Error *err) {
     for (int name = 0; ok && name < m->names->count; name++) {
         if (m->clip_of[name] >= 0)
             continue;
-        const char *key = key_of(m->names->items[name], round, &buffer);
+        const char *key = clip_key(m->names->items[name], round, &buffer);
         Holders holders = find_holders(&whole, &tails, key, round);
-        ok = !holders.first || claim(m, name, holders, round, err);
+        if (holders.first && !is_other_recording(m, name, holders, round))
+            ok = claim(m, name, holders, round, err);
     }
     index_free(&whole);
     index_free(&tails);
     return ok;
 }
 
-int *match_clips(const Names *names, const Names *clips, int *culprit, Error *err) {
-    Matching m = {names, clips, .unmatched = names->count, .culprit = culprit};
+static int *match_with_audio(const Names *names, const Names *clips, const AudioPaths *audio,
+                             int *culprit, Error *err) {
+    Matching m = {names, clips, audio, .unmatched = names->count, .culprit = culprit};
     m.clip_of = allocate(names->count, sizeof *m.clip_of, err);
     m.claims = allocate(clips->count, sizeof *m.claims, err);
     bool ok = m.clip_of && m.claims;
@@ -185,30 +169,40 @@ int *match_clips(const Names *names, const Names *clips, int *culprit, Error *er
         if (clip >= 0)
             ok = claim(&m, name, (Holders){clip + 1, 0}, -1, err);
     }
+    if (ok && m.unmatched && audio)
+        ok = add_named_folders(names, &m.folders, err);
     for (int round = 0; ok && m.unmatched && round < ROUNDS; round++)
         ok = match_round(&m, round, err);
     free(m.claims);
+    names_free(&m.folders);
     if (ok)
         return m.clip_of;
     free(m.clip_of);
     return NULL;
 }
 
+int *match_clips(const Names *names, const Names *clips, int *culprit, Error *err) {
+    return match_with_audio(names, clips, NULL, culprit, err);
+}
+
 int *labels_match_clips(const Labels *labels, const Names *clips, Error *err) {
-    int culprit = -1, *clip_of = match_clips(&labels->clips.names, clips, &culprit, err);
+    const Names *names = &labels->clips.names;
+    int culprit = -1, *clip_of = match_with_audio(names, clips, labels->audio, &culprit, err);
     if (culprit >= 0)
         labels_blame(labels, &labels->clips, culprit, err);
     // Audacity calls its export "Labels 1.txt", and a pipe has no name at all.
-    if (clip_of && labels->clip_is_guessed && clips->count == 1)
+    if (clip_of && labels->clip_is_guessed && clips->count == 1 && clip_of[0] < 0 &&
+        !file_names_other_recording(labels->path, names->items[0], clips->items[0],
+                                    audio_paths_get(labels->audio, 0)))
         clip_of[0] = 0;
     return clip_of;
 }
 
 const char *clip_in_other_folder(const char *name, const Names *clips) {
     NormalText wanted_buffer, buffer;
-    const char *wanted = path_base(key_of(name, NO_EXTENSION, &wanted_buffer));
+    const char *wanted = path_base(clip_key(name, NO_EXTENSION, &wanted_buffer));
     for (int clip = 0; clip < clips->count; clip++)
-        if (strcmp(path_base(key_of(clips->items[clip], NO_EXTENSION, &buffer)), wanted) == 0)
+        if (strcmp(path_base(clip_key(clips->items[clip], NO_EXTENSION, &buffer)), wanted) == 0)
             return clips->items[clip];
     return NULL;
 }

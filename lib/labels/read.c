@@ -26,9 +26,13 @@ static size_t without_suffix(const char *name, size_t length, const char *suffix
 
 // The length of the clip's name in "a.txt", "a.BirdNET.results.csv" or "a.Table.1.selections.txt".
 static size_t own_clip_length(const char *name, bool *is_numbered) {
-    static const char *const SUFFIXES[] = {".selections",         ".BirdNET.selection.table",
-                                           ".BirdNET.selections", ".BirdNET.results",
-                                           ".BirdNET.results.r",  ".BirdNET.results.kaleidoscope"};
+    static const char *const SUFFIXES[] = {".selections",
+                                           ".BirdNET.selection.table",
+                                           ".BirdNET.selections",
+                                           ".BirdNET.results",
+                                           ".BirdNET.results.r",
+                                           ".BirdNET.results.kaleidoscope",
+                                           ".Band.Limited.Energy.Detector.selections"};
     size_t stem = (size_t)(path_extension(name) - name), length = stem;
     for (size_t i = 0; i < COUNT_OF(SUFFIXES); i++) {
         size_t shorter = without_suffix(name, stem, SUFFIXES[i]);

@@ -1,6 +1,8 @@
 #include "labels/reader.h"
 
+#include <math.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "base/memory.h"
 #include "base/parse.h"
@@ -9,14 +11,13 @@
 #include "labels/match.h"
 #include "labels/store.h"
 
-static const double SOFT_LABEL_CUT = 0.5;
-
 static bool parse_options(LabelReader *reader, const LabelOptions *options, Error *err) {
     if (options->columns && !named_columns_parse(&reader->named, options->columns, err))
         return FAIL_IN(err, "--columns");
     if (options->min_confidence &&
         !parse_real(options->min_confidence, 0, 1, &reader->min_confidence, err))
         return FAIL_IN(err, "--min-confidence");
+    reader->has_min_confidence = options->min_confidence;
     reader->default_label = options->default_label;
     return true;
 }
@@ -41,9 +42,9 @@ bool reader_start(LabelReader *reader, Labels *labels, const char *path, LabelKi
 
 void reader_report_left_out(const LabelReader *reader) {
     const char *path = reader->labels->path;
-    if (reader->below_confidence)
-        report("%s: labels left out for a confidence below %g (see --min-confidence): %d", path,
-               reader->min_confidence, reader->below_confidence);
+    if (reader->labels->faint_count)
+        report("%s: labels left out for a confidence below %g (see --min-confidence): %zu", path,
+               reader->min_confidence, reader->labels->faint_count);
     if (reader->unmapped)
         report("%s: labels left out because %s does not list their class: %d", path,
                reader->map.path, reader->unmapped);
@@ -128,10 +129,13 @@ bool reader_add(LabelReader *reader, Event event, const char *class, EventDetail
     bool is_denied = details.presence == PRESENCE_ABSENT || details.presence == PRESENCE_UNSURE;
     if (is_denied && reader->kind != LABELS_VERDICTS)
         return true;
-    bool is_reference = reader->kind == LABELS_STRONG || reader->kind == LABELS_WEAK;
-    if ((is_soft || !is_reference) && details.presence == PRESENCE_UNSTATED &&
+    if (!isnan(details.confidence)) {
+        double numbers[] = {event.clip, event.onset, event.offset, details.confidence};
+        reader->labels->digest += XXH64(class, strlen(class), XXH64(numbers, sizeof numbers, 0));
+    }
+    if ((is_soft || reader->has_min_confidence) && details.presence == PRESENCE_UNSTATED &&
         details.confidence < (float)reader->min_confidence) {
-        reader->below_confidence++;
+        reader->labels->faint_count++;
         return true;
     }
     if (!*class && reader->default_label)

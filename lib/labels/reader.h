@@ -11,11 +11,12 @@ typedef struct {
     LabelKind kind;
     NamedColumns named;
     double min_confidence;
+    bool has_min_confidence; // from the options
     const char *default_label;
-    ClassMap map;                   // without a path if there is none
-    Names clip_keys;                // the clips' names in NFC, in the order of labels->clips
-    Mentions stems;                 // in a folder, the clips without their extensions
-    int below_confidence, unmapped; // rows that were left out
+    ClassMap map;    // without a path if there is none
+    Names clip_keys; // the clips' names in NFC, in the order of labels->clips
+    Mentions stems;  // in a folder, the clips without their extensions
+    int unmapped;    // rows that the map left out
 
     // The file that is being read.
     Place place;
@@ -23,7 +24,8 @@ typedef struct {
     int folder_length;    // of the folders at the start of own_clip, with the last slash
     bool is_one_of_many;  // a numbered Raven table: its clip may have others
     bool names_a_clip;
-    int last_clip; // that of the row before, or -1
+    bool has_choices; // of Label Studio
+    int last_clip;    // that of the row before, or -1
 } LabelReader;
 
 // Starts `labels` from scratch. Free the reader even after a failure.

@@ -371,6 +371,11 @@ static bool read_number(Table *table, int field, double min, double max, double 
     return check_decimal_mark(table, field, mark, err);
 }
 
+size_t table_decimals(const Table *table, int field) {
+    const char *mark = strpbrk(table_text(table, field), ".,");
+    return mark ? strlen(mark + 1) : 0;
+}
+
 bool table_number(Table *table, int field, double min, double max, double *value, Error *err) {
     bool in_header = field >= 0 && field < table->header.count;
     if (!table->units || !in_header || table->units[field].kind == UNIT_NONE)

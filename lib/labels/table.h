@@ -54,6 +54,8 @@ int table_line(const Table *table);
 int table_row_width(const Table *table);
 // "" for field -1 and past the row's end. Valid until the next row.
 const char *table_text(const Table *table, int field);
+// The characters after a field's decimal point or comma.
+size_t table_decimals(const Table *table, int field);
 // Takes a decimal point or comma, but not both in one file. The format's columns are converted
 // from the unit in their heading to seconds, or from percent to a fraction.
 bool table_number(Table *table, int field, double min, double max, double *value, Error *err);

@@ -67,6 +67,10 @@ static bool start_clip(Loader *loader, const ClipStart *clip, Error *err) {
     int alike = loader->wanted ? likeness(clip->name, loader->wanted) : index == 0;
     loader->rivalled |= alike && alike == loader->likeness;
     loader->reading = alike > loader->likeness;
+    Timeline *timeline = loader->timeline;
+    if (index >= 0 && !timeline->clips.count &&
+        !audio_paths_set(&timeline->audio, index, clip->source_path, err))
+        return false;
     if (index < 0 || !loader->reading)
         return index >= 0;
     loader->chosen = index;
@@ -75,7 +79,7 @@ static bool start_clip(Loader *loader, const ClipStart *clip, Error *err) {
     loader->layer->frame_count = 0;
     loader->layer->event_count = 0;
     overview_free(&loader->layer->overview);
-    return !clip->event_count || take_own_labels(loader->timeline, clip, err);
+    return !clip->event_count || take_own_labels(timeline, clip, err);
 }
 
 static bool take_frames(Loader *loader, const Record *record, Error *err) {
@@ -202,11 +206,11 @@ bool timeline_add_events(Timeline *timeline, const char *path, bool references, 
     layer->name = path;
     layer->event_count = 0;
     Labels labels;
-    int *matches = labels_read(&labels, path, references ? LABELS_STRONG : LABELS_DETECTIONS,
-                               &timeline->label_options, err)
-                       ? labels_match_clips(&labels, &timeline->clips, err)
-                       : NULL;
-    bool ok = matches && add_matching_events(timeline, layer, &labels, matches, err);
+    bool ok = labels_read(&labels, path, references ? LABELS_STRONG : LABELS_DETECTIONS,
+                          &timeline->label_options, err);
+    labels.audio = &timeline->audio;
+    int *matches = ok ? labels_match_clips(&labels, &timeline->clips, err) : NULL;
+    ok = matches && add_matching_events(timeline, layer, &labels, matches, err);
     free(matches);
     labels_free(&labels);
     return ok;
@@ -224,5 +228,6 @@ void timeline_free(Timeline *timeline) {
     layer_free(&timeline->spectrogram);
     layer_free(&timeline->references);
     names_free(&timeline->clips);
+    audio_paths_free(&timeline->audio);
     names_free(&timeline->classes);
 }

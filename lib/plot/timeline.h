@@ -26,6 +26,7 @@ typedef struct {
     LabelOptions label_options;
 
     Names clips; // of the first stream
+    AudioPaths audio;
     int clip;
     double duration;
     int64_t failed;

@@ -1,12 +1,14 @@
 #include "post/event_format.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/utf8.h"
 #include "labels/clock.h"
 #include "labels/fields.h"
 #include "labels/label_track.h"
+#include "labels/labels.h"
 #include "post/numbers.h"
 
 const char *event_file_suffix(int format) {
@@ -23,8 +25,14 @@ static void write_confidence(const EventTable *table, const char *before, const 
     char text[NUMBER_ROOM];
     if (!table->confidence)
         return;
+    *put_float(text, event->confidence) = '\0';
     fputs(before, table->out);
-    fwrite(text, 1, put_float(text, event->confidence) - text, table->out);
+    bool is_faint = event->confidence >= 0 && event->confidence < SOFT_LABEL_CUT;
+    if (table->format == FORMAT_TSV && is_faint && !strchr(text, 'e') &&
+        strlen(text) < strlen("0.") + FAINT_DETECTION_DECIMALS)
+        fprintf(table->out, "%.*f", FAINT_DETECTION_DECIMALS, strtod(text, NULL));
+    else
+        fputs(text, table->out);
 }
 
 static void write_clock(const EventTable *table, const char *before, double seconds) {

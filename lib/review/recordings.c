@@ -44,7 +44,9 @@ bool review_inputs_read(ReviewInputs *self, char *const *operands, int operand_c
 static bool match_named(ReviewInputs *self, Error *err) {
     int culprit, *files = match_clips(&self->list.clips, &self->audio, &culprit, err);
     bool ok = files;
-    if (ok && self->list.is_unnamed && self->list.clips.count == 1 && self->audio.count == 1)
+    if (ok && self->list.is_unnamed && self->list.clips.count == 1 && self->audio.count == 1 &&
+        !file_names_other_recording(self->lists.items[0], self->list.clips.items[0],
+                                    self->audio.items[0], NULL))
         files[0] = 0;
     for (int clip = 0; ok && clip < self->list.clips.count; clip++) {
         if (files[clip] < 0)

@@ -26,6 +26,7 @@ static bool take_record(System *system, const Record *record, Error *err) {
     Posteriors *p = &system->posteriors;
     if (record->type == RECORD_CLIP_START)
         return posteriors_add_clip(p, record->clip.name, err) &&
+               audio_paths_set(&system->audio, p->names.count - 1, record->clip.source_path, err) &&
                carry_labels(&system->carried, &record->clip, err);
     if (record->type == RECORD_END)
         system->failed = record->failed;
@@ -61,19 +62,10 @@ typedef struct {
     const LabelPaths *labels;
 } ListWork;
 
-static bool is_same_file(const char *a, const char *b) {
-    struct stat first, second;
-    if (!a || stat(a, &first) != 0 || stat(b, &second) != 0)
-        return false;
-    return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-// References that stand in for a system lose their faint soft labels on both sides.
 static bool read_list(void *context, int i, Error *err) {
     const ListWork *work = context;
-    const char *path = work->paths[i];
-    LabelKind kind = is_same_file(work->labels->strong, path) ? LABELS_STRONG : LABELS_DETECTIONS;
-    return labels_read(&work->lists[i], path, kind, &work->labels->reading, err);
+    return labels_read(&work->lists[i], work->paths[i], LABELS_DETECTIONS, &work->labels->reading,
+                       err);
 }
 
 static bool read_lists(System *system, char *const *paths, int count, const LabelPaths *labels,
@@ -186,6 +178,7 @@ bool system_read(System *system, char *const *paths, int count, const LabelPaths
 void system_free(System *system) {
     posteriors_free(&system->posteriors);
     labels_free(&system->carried);
+    audio_paths_free(&system->audio);
     for (int i = 0; i < system->list_count; i++)
         labels_free(&system->lists[i]);
     free(system->lists);

@@ -12,6 +12,7 @@ typedef struct {
     int64_t failed; // inputs that failed on the stream's way here
     Labels *lists;  // else one per operating point
     int list_count;
+    AudioPaths audio; // of the streams' clips
 } System;
 
 // Tells streams, a folder of sed_scores_eval files and event lists (files, a folder of them, or a

@@ -99,12 +99,20 @@ static bool bind_weak(TestSet *set, const LabelFiles *files, Error *err) {
             FAIL(err, "%s: no tags in the clips being scored", files->weak.path));
 }
 
+// A copy of the references that stands in for a system loses its faint soft labels as they did.
+static bool is_copy(const Labels *list, const Labels *references) {
+    return references->faint_count && list->digest == references->digest &&
+           list->count == references->count + references->faint_count;
+}
+
 static bool bind_lists(TestSet *set, const LabelFiles *files, const System *system, Error *err) {
     bool ok = (set->points = allocate(system->list_count, sizeof *set->points, err));
     for (int i = 0; ok && i < system->list_count; i++) {
         ClipLabels bound;
-        ok = bind(set, &system->lists[i], files, &bound, err) &&
-             check_onsets(set, &system->lists[i], &bound, files, system, err) &&
+        const Labels *list =
+            is_copy(&system->lists[i], &files->strong) ? &files->strong : &system->lists[i];
+        ok = bind(set, list, files, &bound, err) &&
+             check_onsets(set, list, &bound, files, system, err) &&
              events_from_labels(&set->points[set->point_count++], &bound, set->clips.count,
                                 set->classes.count, err);
         clip_labels_free(&bound);
@@ -112,7 +120,9 @@ static bool bind_lists(TestSet *set, const LabelFiles *files, const System *syst
     return ok;
 }
 
-bool testset_create(TestSet *set, const LabelFiles *files, const System *system, Error *err) {
+bool testset_create(TestSet *set, const LabelFiles *shared, const System *system, Error *err) {
+    LabelFiles view = *shared, *files = &view; // other systems may have other audio
+    view.strong.audio = view.weak.audio = view.durations.audio = &system->audio;
     const Labels *strong = files->strong.path ? &files->strong : &system->carried;
     *set = (TestSet){.has_references = files->strong.path || strong->clips.names.count};
     if (!set->has_references && !files->weak.path)

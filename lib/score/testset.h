@@ -20,7 +20,7 @@ typedef struct {
 // Clips and classes are those of the system's scores. For event lists, the clips are those of the
 // durations, else of the labels, and the classes are all that occur. Free the set even after a
 // failure.
-bool testset_create(TestSet *set, const LabelFiles *files, const System *system, Error *err);
+bool testset_create(TestSet *set, const LabelFiles *shared, const System *system, Error *err);
 // Tells on stderr what was merged, skipped or left out.
 void testset_report(const TestSet *set, const System *system);
 void testset_free(TestSet *set);

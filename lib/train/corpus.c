@@ -60,6 +60,7 @@ static bool add_clip(Corpus *corpus, const char *path, const ClipStart *start, E
     if (names_find(&corpus->names, start->name) >= 0)
         return FAIL(err, "%s: two clips are named \"%s\"", path, start->name);
     if (!RESERVE(corpus->clips, corpus->capacity, index + 1, err) ||
+        !audio_paths_set(&corpus->audio, index, start->source_path, err) ||
         names_add(&corpus->names, start->name, err) < 0)
         return false;
     corpus->clips[index] = (Clip){.name = corpus->names.items[index]};
@@ -136,6 +137,7 @@ void corpus_free(Corpus *corpus) {
         clip_free(&corpus->clips[i]);
     free(corpus->clips);
     names_free(&corpus->names);
+    audio_paths_free(&corpus->audio);
     names_free(&corpus->classes);
     for (FeatureFile *file = corpus->files, *next; file; file = next) {
         next = file->next;

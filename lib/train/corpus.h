@@ -1,6 +1,7 @@
 // An index of log-mel streams. Features stay in their files; those from pipes go to a spool file.
 #pragma once
 
+#include "labels/recording.h"
 #include "train/endless.h"
 
 // Zero-initialise it.
@@ -8,6 +9,7 @@ typedef struct {
     Names names;
     Clip *clips; // one per name
     size_t capacity;
+    AudioPaths audio;
     Names classes; // of the labels in the streams, which the clips' events refer to at first
     FrontEnd front_end;
     bool has_front_end;

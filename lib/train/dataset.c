@@ -111,6 +111,8 @@ static bool check_onsets(const Corpus *corpus, LabelFileList *label_files, int *
 
 static bool apply_labels(Dataset *dataset, Corpus *corpus, LabelFileList *label_files,
                          const DataFiles *files, Error *err) {
+    for (int i = 0; i < label_files->count; i++)
+        label_files->items[i].labels.audio = &corpus->audio;
     if (!check_onsets(corpus, label_files, files->clip_events ? &dataset->late_events : NULL, err))
         return false;
     bool *labelled = allocate(corpus->names.count, sizeof *labelled, err);

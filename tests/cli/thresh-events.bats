@@ -139,7 +139,6 @@ agreement() {
                 for list in one folder; do
                     echo "$format $confidence $list"
                     [[ $(agreement plain.tsv "$list") == '1.000000 35 35' ]]
-                    [[ $format$confidence == tsv-c ]] && continue # as references, soft labels
                     [[ $(agreement "$list" plain.tsv) == '1.000000 35 35' ]]
                 done
             done

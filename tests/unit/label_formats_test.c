@@ -114,6 +114,47 @@ static void tables_with_headers(void **state) {
     check(cases, COUNT_OF(cases), LABELS_STRONG);
 }
 
+static void tables_of_detectors(void **state) {
+    (void)state;
+    static const Case cases[] = {
+        {"INDIR,FOLDER,IN FILE,OFFSET,DURATION,scientific_name,TOP1MATCH\n"
+         "/d,A,q.wav,3,3,Pica,Magpie\n/d,B,q.wav,6,3,Pica,Magpie\n",
+         .result = "A/q.wav 3-6 Magpie;B/q.wav 6-9 Magpie;"},
+        {"FOLDER,IN FILE,OFFSET,DURATION,TIME,Species\n,q.wav,2,5,00:00:01,Bat\n",
+         .result = "q.wav 2-7 Bat;"},
+        {"Audiofilename,Starttime,Endtime,Call,Event\nq,1,2,POS,NEG\n", .result = "q 1-2 Call;"},
+        {"file,t_start,t_end,prediction,Confidence score\nq,1,2,A,0.9\nq,3,4,A,0.1\n",
+         .result = "q 1-2 A;"},
+        {HEADER "\nq\t1\t2\t['A', 'B, c']\nq\t3\t4\t[x]\n",
+         .result = "q 1-2 A;q 1-2 B, c;q 3-4 [x];"},
+        {RAVEN "Notes\n1\tS\t1\t5\t6\tA\n", .result = "x 5-6 A;"},
+        {RAVEN "Peak Time Relative\tNotes\tCall (kind)\n1\tS\t1\t5\t6\t0.4\tfar\tA\n",
+         .result = "x 5-6 A;"},
+        // Faint rows are soft labels, unless they are written as thresh-events writes them.
+        {HEADER "\tconfidence\nq\t1.000\t2.000\tA\t0.2500000\n", .result = "q 1-2 A;"},
+        {HEADER "\tconfidence\nq\t1.000\t2.000\tA\t0.250000\n", .result = "q;"},
+        {HEADER "\tconfidence\nq\t1.000\t2.000\tA\t0.3333333333333333\n", .result = "q;"},
+        {HEADER "\tconfidence\nq\t1.0\t2.0\tA\t0.33333334\n", .result = "q;"},
+    };
+    check(cases, COUNT_OF(cases), LABELS_STRONG);
+}
+
+static void label_studio_choices(void **state) {
+    (void)state;
+    static const char export[] =
+        "[{\"data\":{\"audio\":\"s3://b/q.wav?sig=1\"},\"annotations\":[{\"result\":[{\"value\":{\"choices\":[\"A\"]}}]}]}]";
+    static const Case tags[] = {
+        {export, .result = "s3://b/q.wav A;"},
+        {"[{\"id\":1,\"audio\":\"q\",\"label\":\"A\"},{\"id\":2,\"audio\":\"r\",\"label\":{\"choices\":[\"A\",\"B\"]}}]",
+         .result = "q A;r A;r B;"},
+        {"annotation_id,audio,label\n1,/data/upload/1/0a1b2c3d-q.wav,A\n2,r,\"{\"\"choices\"\":[\"\"A\"\",\"\"B\"\"]}\"\n"
+         "3,s,\"[{\"\"start\"\":1,\"\"end\"\":2,\"\"labels\"\":[\"\"C\"\"]}]\"\n",
+         .result = "q.wav A;r A;r B;s C;"},
+    };
+    check(tags, COUNT_OF(tags), LABELS_WEAK);
+    check(&(Case){export, .result = "!x.txt: choices for whole clips"}, 1, LABELS_STRONG);
+}
+
 static void raven_tables(void **state) {
     (void)state;
     static const Case cases[] = {
@@ -270,6 +311,7 @@ static void folders(void **state) {
     save("l/A/r.csv", "file,start,end,label\nr.wav,1,2,X\n");
     save("l/B/r.csv", "file,start,end,label\nr.wav,3,4,X\n");
     save("l/c.tsv", HEADER "\n");
+    save("l/birdnet.analyze-params.csv", "Parameter,Value\n");
     save("l/d.Table.1.selections.txt", RAVEN "Tag\n1\tS\t1\t5\t6\tX\n");
     save("l/d.Table.2.selections.txt", RAVEN "Tag\n1\tS\t1\t7\t8\tX\n");
     assert_string_equal(outcome("l", LABELS_STRONG, (LabelOptions){0}),
@@ -363,6 +405,8 @@ static int remove_entry(const char *path, const struct stat *info, int type, str
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tables_with_headers),
+        cmocka_unit_test(tables_of_detectors),
+        cmocka_unit_test(label_studio_choices),
         cmocka_unit_test(raven_tables),
         cmocka_unit_test(lists_without_header),
         cmocka_unit_test(json_labels),
