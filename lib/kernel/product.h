@@ -7,7 +7,10 @@
 #include "base/memory.h"
 #include "kernel/variant.h"
 
-enum { PANEL = 16 }; // columns come in panels of this many
+enum {
+    PANEL = 16,      // columns come in panels of this many
+    SPARSE_ROWS = 6, // rows that skip their common zeros together
+};
 
 // What a 32-bit word holds, along the depth. One instruction multiplies a whole word.
 typedef enum {
@@ -51,6 +54,11 @@ typedef struct {
     bool from_the_right; // the order of the columns' tiles, which matters only to the cache
     Dtype dtype;         // of a and b; the depth counts words
 
+    // Optional, in fp32 with a Packed b, from find_nonzero: for every SPARSE_ROWS rows of a, a
+    // count and then each k at which one of them is not 0. After a ReLU that spares a fifth of the
+    // work.
+    const int32_t *nonzero;
+
     // An integer stands for itself times a scale.
     float a_scale;
     const float *b_scales; // a row laid out as b's; PANEL further on, the int32 that sums start at
@@ -80,6 +88,9 @@ static inline void transpose_a(Product *product) {
 
 typedef struct {
     void (*multiply)(const Product *product);
+    // lists [rows / SPARSE_ROWS][1 + depth] for dense rows of a, whose depth is a multiple of
+    // PANEL.
+    void (*find_nonzero)(const Product *product, int32_t *lists);
     // [count] to [count / 2] pairs; `count` is a multiple of PANEL.
     void (*pair_columns)(const float *from, size_t count, float *to);
     // [rows][width] to [(rows + 1) / 2][width] pairs; `width` is a multiple of PANEL.

@@ -23,6 +23,22 @@ INLINE Vec add_products(Vec sum, Vec a, Vec b, const Dtype dtype) {
                                   : sum + a * b;
 }
 
+// One step along the depth. The tile's shorter side stays in registers, and the longer passes
+// through one.
+INLINE void add_step(Vec sums[MAX_ROWS][MAX_VECTORS], const float *a, ptrdiff_t a_row,
+                     const float *b, ptrdiff_t b_panel, const int rows, const int vectors,
+                     const Dtype dtype) {
+    const bool wide = vectors > rows;
+    const int shorter = MIN(rows, vectors), longer = MAX(rows, vectors);
+    UNROLL for (int outer = 0; outer < longer; outer++) {
+        UNROLL for (int inner = 0; inner < shorter; inner++) {
+            const int i = wide ? inner : outer, v = wide ? outer : inner;
+            sums[i][v] = add_products(sums[i][v], splat(a[i * a_row]),
+                                      load(b + column_at(v * LANES, b_panel)), dtype);
+        }
+    }
+}
+
 INLINE void multiply_tile(const Product *p, int row, int column, const int rows, const int vectors,
                           const Dtype dtype) {
     const ptrdiff_t a_row = p->a_row, a_step = p->a_step, b_row = p->b_row, b_panel = p->b_panel;
@@ -37,17 +53,13 @@ INLINE void multiply_tile(const Product *p, int row, int column, const int rows,
     }
 
     const float *a = p->a + row * a_row, *b = p->b + first;
-    for (int left = p->depth; left > 0; left--, a += a_step, b += b_row) {
-        // The tile's shorter side stays in registers, and the longer passes through one.
-        const bool wide = vectors > rows;
-        const int shorter = MIN(rows, vectors), longer = MAX(rows, vectors);
-        UNROLL for (int outer = 0; outer < longer; outer++) {
-            UNROLL for (int inner = 0; inner < shorter; inner++) {
-                const int i = wide ? inner : outer, v = wide ? outer : inner;
-                sums[i][v] = add_products(sums[i][v], splat(a[i * a_row]),
-                                          load(b + column_at(v * LANES, b_panel)), dtype);
-            }
-        }
+    if (dtype == DTYPE_FP32 && rows == SPARSE_ROWS && p->nonzero) {
+        const int32_t *list = p->nonzero + row / SPARSE_ROWS * (1 + p->depth);
+        for (const int32_t *k = list + 1; k <= list + *list; k++)
+            add_step(sums, a + *k, a_row, b + (ptrdiff_t)*k * PANEL, b_panel, rows, vectors, dtype);
+    } else {
+        for (int left = p->depth; left > 0; left--, a += a_step, b += b_row)
+            add_step(sums, a, a_row, b, b_panel, rows, vectors, dtype);
     }
 
     UNROLL for (int v = 0; v < vectors * dtype_is_integer(dtype); v++) {
@@ -126,6 +138,19 @@ static void multiply(const Product *product) {
         multiply_as(product, DTYPE_FP32);
 }
 
+static void find_nonzero(const Product *p, int32_t *list) {
+    for (int row = 0; row + SPARSE_ROWS <= p->rows; row += SPARSE_ROWS, list += 1 + p->depth) {
+        const float *a = p->a + row * p->a_row;
+        int count = 0;
+        for (int k = 0; k < p->depth; k += LANES) {
+            IntVec bits = {0};
+            UNROLL for (int i = 0; i < SPARSE_ROWS; i++) bits |= (IntVec)load(a + i * p->a_row + k);
+            count += store_positions(list + 1 + count, bits != 0, k);
+        }
+        *list = count;
+    }
+}
+
 #if HAS_BF16
 static void pair_columns(const float *from, size_t count, float *to) {
     for (size_t i = 0; i < count; i += LANES)
@@ -170,5 +195,5 @@ static float quantise(const float *from, size_t count, float bound, float *to) {
 #define quantise NULL
 #endif
 
-const ProductKernels VARIANT_NAME(product_kernels) = {multiply, pair_columns, pair_rows, largest,
-                                                      quantise};
+const ProductKernels VARIANT_NAME(product_kernels) = {multiply,  find_nonzero, pair_columns,
+                                                      pair_rows, largest,      quantise};

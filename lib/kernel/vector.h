@@ -120,6 +120,24 @@ INLINE Vec magnitude(Vec value) {
     return (Vec)((BitsVec)value & 0x7fffffff);
 }
 
+// Stores `first` + lane for each lane that is set in a comparison's mask, and returns their count.
+// It may write all LANES.
+INLINE int store_positions(int32_t *to, IntVec mask, int first) {
+#ifdef __AVX512F__
+    const IntVec lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const __mmask16 set = _mm512_movepi32_mask((__m512i)mask);
+    _mm512_storeu_si512(to, _mm512_maskz_compress_epi32(set, (__m512i)(lanes + first)));
+    return __builtin_popcount(set);
+#else
+    int count = 0;
+    UNROLL for (int lane = 0; lane < LANES; lane++) {
+        to[count] = first + lane;
+        count -= mask[lane];
+    }
+    return count;
+#endif
+}
+
 INLINE float lane_sum(Vec value) {
     float sum = 0;
     for (int lane = 0; lane < LANES; lane++)

@@ -17,7 +17,8 @@ enum {
     SMALL_WEIGHTS = 1 << 14,   // more weights than this are fetched anew for each tile,
     DEEP_TILE = 144,           // so a tile has this many pixels,
     MAX_TILE_FLOATS = 1 << 18, // or what fits in this
-    SMALL_DENSE = 1 << 16,     // a dense node of fewer weights stays in fp32
+    SPARSE_OUTPUTS = 128,
+    SMALL_DENSE = 1 << 16, // a dense node of fewer weights stays in fp32
 };
 
 typedef struct {
@@ -26,6 +27,7 @@ typedef struct {
     size_t group_size; // floats from one group's packed weights to the next one's
     int groups, tile;
     bool gathers;
+    bool sparse; // its rows are rectified, and long enough to pay for finding their zeros
 } Conv;
 
 static const Node *input_of(const Layer *layer, const Node *node) {
@@ -89,6 +91,10 @@ static Conv lay_out_conv(const Layer *layer, Bump *bump) {
         conv.groups = node->groups;
         conv.group_size = bump->used - start;
         bump_alloc(bump, (conv.groups - 1) * conv.group_size);
+        float low, high;
+        conv.sparse = as_clipping(input_of(layer, node), &low, &high) && low == 0 &&
+                      conv.linear.packed.dtype == DTYPE_FP32 && conv.linear.inputs % PANEL == 0 &&
+                      conv.linear.outputs >= SPARSE_OUTPUTS;
         const Node pointwise = node_of(OP_CONV, -1);
         conv.gathers =
             conv.groups > 1 || memcmp(node->window, pointwise.window, sizeof node->window) != 0;
@@ -241,6 +247,10 @@ static void tile_forward(void *context, int task, int thread) {
         product.c_row = job->outputs;
         product.clip = as_clipping(layer->stage.activation, &product.low, &product.high) &&
                        layer->stage.activation;
+        if (conv->sparse) { // fp32 needs no conversion, so that memory is free
+            KERNELS(product_kernels)->find_nonzero(&product, (int32_t *)converted);
+            product.nonzero = (int32_t *)converted;
+        }
         KERNELS(product_kernels)->multiply(&product);
     }
     finish_activation(&layer->stage, out, size);

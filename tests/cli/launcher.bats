@@ -37,5 +37,5 @@ launched() {
     MAKEFLAGS='' make -s -j2 -f 'a prefix/share/sedpipe/Makefile' train LAUNCHER="$launcher" WORK=work \
         BANK=bank SCENES=4 TEST_SCENES=4 MIX_OPTIONS='--duration 2 --empty 0' STEPS=2 BATCH=1,1,1 \
         TRAIN_OPTIONS='--architecture tiny --window 2 --validations 1 --hold-out 0'
-    crnn-model info work/train/model.bin | grep -qx $'steps\t2'
+    crnn-model info work/train/model.bin | grep -x $'steps\t2'
 }
