@@ -11,7 +11,6 @@ enum {
     BLOCK_VALUES = 16384,
     MAX_BLOCK_VALUES = 1 << 19, // of a second that is mixed down at once
     BACKLOG_BYTES = 16384,
-    MAX_SURVEYED_PIPE = 16 << 20, // bytes
 };
 
 struct Decoder {

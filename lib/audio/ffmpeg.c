@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "audio/amr.h"
 #include "base/file.h"
 #include "base/memory.h"
 
@@ -16,12 +17,20 @@ static char demuxers[] = "mov,matroska,amr,aac,asf,avi,flv,wv,ape,ac3,eac3,mpeg,
                          "wav,w64,ogg,flac,mp3,aiff,au,caf,nistsphere,voc";
 
 // Returns an errno. `descriptors` become the process's stdin, stdout and stderr.
-static int spawn(pid_t *process, char *protocols, char *input, const int descriptors[3]) {
+// A `paused_length` above 0 fills the frames that cannot be decoded with silence, to so many
+// seconds.
+static int spawn(pid_t *process, char *protocols, char *input, double paused_length,
+                 const int descriptors[3]) {
+    char filter[128] = "anull";
+    if (paused_length > 0)
+        snprintf(filter, sizeof filter,
+                 "aresample=async=1:min_hard_comp=0.001:first_pts=0,apad=whole_dur=%.2f",
+                 paused_length);
     // clang-format off
     char *arguments[] = {
-        "ffmpeg", "-nostdin", "-loglevel", "error",
+        "ffmpeg", "-nostdin", "-loglevel", paused_length > 0 ? "fatal" : "error", "-max_error_rate", "1",
         "-protocol_whitelist", protocols, "-format_whitelist", demuxers,
-        "-i", input,
+        "-i", input, "-af", filter,
         "-map", "0:a:0", "-map_metadata", "-1", "-c:a", "pcm_f32le", "-f", "wav", "pipe:1", NULL};
     // clang-format on
     posix_spawn_file_actions_t actions;
@@ -52,7 +61,9 @@ bool ffmpeg_start(Ffmpeg *self, Bytes *bytes, int64_t origin, const char *format
                         : format_text(err, "file:%s", bytes->path ? bytes->path : "/dev/stdin");
     char *protocols = start ? "subfile,file" : "file";
     int descriptors[3] = {bytes->fd, ends[1], self->messages};
-    int failure = input ? spawn(&self->process, protocols, input, descriptors) : ENOMEM;
+    double paused_length = amr_length_with_pauses(bytes, origin);
+    int failure =
+        input ? spawn(&self->process, protocols, input, paused_length, descriptors) : ENOMEM;
     free(input);
     close(ends[1]);
     if (failure) {

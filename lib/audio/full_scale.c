@@ -48,15 +48,15 @@ bool float_scale_is_settled(const FloatScale *self) {
     return !self->bits && self->non_zero >= SETTLING_SAMPLES && self->above[0] < LEAST_EVIDENCE;
 }
 
-static uint32_t slot_at(const float *values, int index) {
+static uint32_t slot_at(const void *slots, int index) {
     uint32_t slot;
-    memcpy(&slot, values + index, sizeof slot);
+    memcpy(&slot, (const char *)slots + index * sizeof slot, sizeof slot);
     return slot;
 }
 
-static SlotLayout find_layout(const float *values, int count, SlotLayout layout) {
+SlotLayout slots_find_layout(const void *slots, int count, SlotLayout layout) {
     for (int i = 0; i < count; i++) {
-        uint32_t slot = slot_at(values, i), top = slot >> 24;
+        uint32_t slot = slot_at(slots, i), top = slot >> 24;
         if (top != 0 && !(top == 0xff && slot & 0x800000))
             return SLOT_HIGH;
         if (slot & 0xff)
@@ -67,7 +67,7 @@ static SlotLayout find_layout(const float *values, int count, SlotLayout layout)
 
 void slots_to_floats(float *values, int count, SlotLayout *layout) {
     if (*layout != SLOT_HIGH)
-        *layout = find_layout(values, count, *layout);
+        *layout = slots_find_layout(values, count, *layout);
     int shift = *layout == SLOT_LOW ? 8 : 0;
     for (int i = 0; i < count; i++)
         values[i] = (float)(int32_t)(slot_at(values, i) << shift) * 0x1p-31f;

@@ -23,5 +23,7 @@ typedef enum {
     SLOT_LOW,     // it fills the low three, as ALSA has it; the fourth is 0 or the sign
 } SlotLayout;
 
+// What `count` more slots show, after those that showed `layout`.
+SlotLayout slots_find_layout(const void *slots, int count, SlotLayout layout);
 // `values` holds `count` slots as int32_t, and gets their samples. *layout carries over.
 void slots_to_floats(float *values, int count, SlotLayout *layout);

@@ -132,6 +132,23 @@ static bool open_as_file(Section *self, const DecodeSettings *settings, Error *e
     return true;
 }
 
+// 16-bit sound in the low bytes of the slots looks like faint sound in the high ones. It is taken
+// for the former unless some sample reaches the top byte.
+static SlotLayout survey_slots(Section *self) {
+    enum { SLOT = 4, BLOCK = 1 << 16 };
+    int64_t end = self->wave.end > self->wave.start ? self->wave.end : UNKNOWN_END;
+    if (self->bytes.size < 0)
+        end = MIN(end, self->wave.start + MAX_SURVEYED_PIPE);
+    SlotLayout layout = SLOT_UNKNOWN;
+    size_t got = BLOCK;
+    for (int64_t at = self->wave.start; at < end && got == BLOCK && layout == SLOT_UNKNOWN;
+         at += BLOCK) {
+        const uint8_t *slots = bytes_view(&self->bytes, at, (size_t)MIN(BLOCK, end - at), &got);
+        layout = slots_find_layout(slots, (int)(got / SLOT), layout);
+    }
+    return layout == SLOT_HIGH ? SLOT_HIGH : SLOT_LOW;
+}
+
 // libsndfile reads the header alone, then the samples as raw ones, so that no size in it binds.
 // self->wave has been found.
 static bool open_wave(Section *self, const DecodeSettings *settings, Error *err) {
@@ -145,6 +162,8 @@ static bool open_wave(Section *self, const DecodeSettings *settings, Error *err)
     self->padded_24_bit = format.padded_24_bit;
     if (self->padded_24_bit)
         info.format = SF_FORMAT_PCM_32;
+    if (self->padded_24_bit && format.may_fill_low_bytes && !settings->live)
+        self->slot_layout = survey_slots(self);
     self->wave.triggered &= info.channels == 1 && sample_size(info.format) == 2;
     self->origin = self->wave.start;
     return open_raw(self, info, self->wave.big_endian, err);

@@ -36,6 +36,7 @@ typedef struct {
 } Section;
 
 #define UNKNOWN_END ((int64_t)1 << 60)
+enum { MAX_SURVEYED_PIPE = 16 << 20 }; // bytes that are searched ahead for the full scale
 
 // Opens the audio at section->origin. The section must not move afterwards.
 bool section_open(Section *section, const DecodeSettings *settings, Error *err);

@@ -47,6 +47,7 @@ bool wave_read_format(Bytes *bytes, int64_t origin, WaveFormat *format) {
     uint64_t byte_rate = read_number(at + 8, 4, big_endian);
     uint64_t frame_size = read_number(at + 12, 2, big_endian);
     uint64_t bits = read_number(at + 14, 2, big_endian);
+    format->may_fill_low_bytes = bits == 24 && !big_endian;
     if (coding == EXTENSIBLE && extended) {
         bits = read_number(at + 18, 2, big_endian);
         coding = read_number(at + 24, 2, big_endian);

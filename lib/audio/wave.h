@@ -13,7 +13,8 @@ bool wave_find_chunk(Bytes *bytes, int64_t origin, const char *name, WaveChunk *
 
 typedef struct {
     int64_t rate;
-    bool padded_24_bit; // each sample has 24 bits in a slot of 4 bytes
+    bool padded_24_bit;      // each sample has 24 bits in a slot of 4 bytes
+    bool may_fill_low_bytes; // as in ALSA's header, which does not call the slot 32 bits wide
 } WaveFormat;
 
 bool wave_read_format(Bytes *bytes, int64_t origin, WaveFormat *format);

@@ -36,6 +36,20 @@ load audio
     clip_field duration <each.mel | sort | cmp - <(sort durations)
 }
 
+@test "the pauses of an AMR file keep their time" {
+    needs_ffmpeg
+    # Frames of 20 ms: 50 of speech, and a pause of one of comfort noise and 49 without data.
+    speech() { printf '\4zzzzzzzzzzzz%.0s' {1..50}; }
+    pause() { printf 'D%5s' '' && printf '|%.0s' {1..49}; }
+    { echo '#!AMR' && pause && speech && pause && pause && speech && pause; } >a.amr
+    wav2mel a.amr >a.mel
+    [[ $(clip_field duration <a.mel) == 6.0 ]]
+    [[ $(frames2txt a.mel | awk '$2 ~ /\.(496|504)$/ { printf "%d", ($30 > -50) }') == 010010 ]]
+    head -c -55 a.amr >cut.amr
+    head -c -7 cut.amr >part.amr
+    refuses 1 'cut short or damaged' wav2mel part.amr
+}
+
 @test "without ffmpeg, such a file is named and the others are read" {
     mkdir in
     hiss in/b.wav 0.1

@@ -88,6 +88,18 @@ repack() {
     done
 }
 
+@test "16-bit sound in slots of 4 bytes keeps its level, also after a faint start" {
+    hiss loud.wav 0.5
+    sox -D loud.wav faint.wav vol 0.005 repeat 3
+    sox faint.wav loud.wav a.wav
+    sox a.wav -t s16 a.raw
+    for value in '$_ * 65536' '$_ * 256' '$_ * 256 & 0xffffff'; do
+        repack 'l<' "$value" <a.raw | chunk data | wave 1 24 4 >b.wav
+        same_frames a.wav b.wav
+        same_frames a.wav - < <(cat b.wav)
+    done
+}
+
 # marker BLOCKS: what an AudioMoth writes in the place of so many silent blocks of 512 bytes.
 marker() {
     perl -e 'print pack "s<256", map { $ARGV[0] >> $_ & 1 ? 1 : -1 } 0 .. 31' "$1"
