@@ -8,7 +8,7 @@
 
 #include "audio/fourier.h"
 #include "base/memory.h"
-#include "kernel/product.h"
+#include "kernel/gemm.h"
 #include "kernel/signal.h"
 
 // A term is one real correlation.
@@ -112,9 +112,9 @@ void hankel_free(Hankel *self) {
 void hankel_apply(Hankel *self, const float *in, float *out, int stride) {
     const HankelShape shape = self->shape;
     const int plane = self->rows * shape.width;
-    Product mix = plain_product(self->terms, shape.blocks, plane, self->waves, in, self->mixed);
+    Gemm mix = plain_gemm(self->terms, shape.blocks, plane, self->waves, in, self->mixed);
     mix.b_row = stride;
-    KERNELS(product_kernels)->multiply(&mix);
+    KERNELS(gemm_kernels)->multiply(&mix);
 
     for (int term = 0; term < self->terms; term++)
         KERNELS(signal_kernels)
@@ -122,9 +122,8 @@ void hankel_apply(Hankel *self, const float *in, float *out, int stride) {
                         self->tables + term * 2 * shape.width, self->products + term * plane,
                         shape.width);
 
-    Product unmix =
-        plain_product(shape.blocks, self->terms, plane, self->waves, self->products, out);
+    Gemm unmix = plain_gemm(shape.blocks, self->terms, plane, self->waves, self->products, out);
     transpose_a(&unmix);
     unmix.c_row = stride;
-    KERNELS(product_kernels)->multiply(&unmix);
+    KERNELS(gemm_kernels)->multiply(&unmix);
 }

@@ -9,7 +9,7 @@
 #include "audio/fourier.h"
 #include "audio/hankel.h"
 #include "base/memory.h"
-#include "kernel/product.h"
+#include "kernel/gemm.h"
 #include "kernel/spectral.h"
 
 enum { LEAST_PRIME = 47, MOST_ROWS = 24 };
@@ -164,9 +164,9 @@ void rader_power(Rader *self, const float *frame, float *power) {
     hankel_apply(self->cosines, self->folded, self->parts, 2 * plane);
     hankel_apply(self->sines, self->folded + plane, self->parts + plane, 2 * plane);
     for (int at = 0; at <= self->shape.blocks * 2 * plane; at += 2 * plane) {
-        Product down = plain_product(size, size, self->shape.width, self->turns, self->parts + at,
-                                     self->bins + at);
-        KERNELS(product_kernels)->multiply(&down);
+        Gemm down = plain_gemm(size, size, self->shape.width, self->turns, self->parts + at,
+                               self->bins + at);
+        KERNELS(gemm_kernels)->multiply(&down);
     }
     for (int bin = 0; bin <= self->size / 2; bin++) {
         const float *re = self->bins + self->places[bin], *im = re + plane;

@@ -94,13 +94,13 @@ static float largest_input(const float *image, const Strip *strip) {
     const size_t row_size = (size_t)strip->bands * strip->channels;
     const int first = MAX(strip->first - 1, 0);
     const int end = MIN(strip->first + strip->rows + 1, strip->frames);
-    return KERNELS(product_kernels)->largest(image + first * row_size, (end - first) * row_size);
+    return KERNELS(gemm_kernels)->largest(image + first * row_size, (end - first) * row_size);
 }
 
 static void winograd_forward(const Convolution *conv, const float *image, const Strip *strip,
                              const float *bias, bool add, float *out, float *scratch) {
     const WinogradKernels *winograd = KERNELS(winograd_kernels);
-    const ProductKernels *products = KERNELS(product_kernels);
+    const GemmKernels *products = KERNELS(gemm_kernels);
     const int count = tile_count(strip->rows, conv->bands), positions = position_count(conv->bands);
     Tiles in = tiles_at(scratch, count, conv->inputs, conv->dtype);
     if (conv->dtype == DTYPE_INT16)
@@ -114,14 +114,14 @@ static void winograd_forward(const Convolution *conv, const float *image, const 
         Tiles sums = tiles_at(scratch + positions * in.stride, count, width, DTYPE_FP32);
         Packed filters = {conv->packed + packed_size(conv->inputs, first, conv->dtype),
                           conv->inputs, width, conv->dtype, 0};
-        Product product = packed_product(&filters, in.values, count, sums.values);
-        product.a_scale = in.scale;
+        Gemm gemm = packed_gemm(&filters, in.values, count, sums.values);
+        gemm.a_scale = in.scale;
         for (int at = 0; at < positions; at++) {
-            products->multiply(&product);
-            product.a += in.stride;
-            product.b += filter_stride(conv);
-            product.b_scales += filter_stride(conv);
-            product.c += sums.stride;
+            products->multiply(&gemm);
+            gemm.a += in.stride;
+            gemm.b += filter_stride(conv);
+            gemm.b_scales += filter_stride(conv);
+            gemm.c += sums.stride;
         }
         winograd->output(&sums, &out_strip, bias ? bias + first : NULL, add, out + first);
     }
@@ -135,11 +135,11 @@ void convolution_forward(const Convolution *conv, const float *image, const Stri
     }
     int pixels = strip->rows * conv->bands;
     gather_patches(image, strip, scratch);
-    Product product = plain_product(pixels, TAPS, conv->outputs, scratch, conv->packed, out);
-    transpose_a(&product);
-    product.bias = bias;
-    product.add = add;
-    KERNELS(product_kernels)->multiply(&product);
+    Gemm gemm = plain_gemm(pixels, TAPS, conv->outputs, scratch, conv->packed, out);
+    transpose_a(&gemm);
+    gemm.bias = bias;
+    gemm.add = add;
+    KERNELS(gemm_kernels)->multiply(&gemm);
 }
 
 size_t convolution_sums_size(const Convolution *conv) {
@@ -154,13 +154,13 @@ void convolution_sum_strip(const Convolution *conv, const float *image, const St
         static const float ones[PANEL] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
         int pixels = strip->rows * conv->bands;
         gather_patches(image, strip, scratch);
-        Product product = plain_product(TAPS, pixels, conv->outputs, scratch, out_gradient, sums);
-        product.add = true;
+        Gemm gemm = plain_gemm(TAPS, pixels, conv->outputs, scratch, out_gradient, sums);
+        gemm.add = true;
         if (!out_gradient) {
-            product.b = ones;
-            product.b_row = product.b_panel = 0;
+            gemm.b = ones;
+            gemm.b_row = gemm.b_panel = 0;
         }
-        KERNELS(product_kernels)->multiply(&product);
+        KERNELS(gemm_kernels)->multiply(&gemm);
         return;
     }
     const int count = tile_count(strip->rows, conv->bands), positions = position_count(conv->bands);

@@ -1,4 +1,4 @@
-// The instructions behind each dtype (product.h), for *.simd.c files. Callers test HAS_BF16, which
+// The instructions behind each dtype (gemm.h), for *.simd.c files. Callers test HAS_BF16, which
 // covers int8 too, or HAS_INT16 first; the empty versions only let the shared bodies compile.
 #pragma once
 
@@ -48,8 +48,8 @@ INLINE Vec pair_lanes(Vec first, Vec second) {
 
 // As one statement, so that GCC holds a single product at a time: a tile leaves one register free.
 INLINE Vec add_int16_products(Vec sum, Vec a, Vec b) {
-    Vec product;
-    __asm__("vpmaddwd %3, %2, %1; vpaddd %1, %0, %0" : "+x"(sum), "=&x"(product) : "x"(a), "x"(b));
+    Vec gemm;
+    __asm__("vpmaddwd %3, %2, %1; vpaddd %1, %0, %0" : "+x"(sum), "=&x"(gemm) : "x"(a), "x"(b));
     return sum;
 }
 

@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-#include "kernel/product.h"
+#include "kernel/gemm.h"
 
 enum { TILE = 4, MAX_POSITIONS = 36, TAPS = 9 };
 enum { INPUT_GAIN = 30 }; // no transformed input is so many times larger than the image's largest

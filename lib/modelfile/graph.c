@@ -26,6 +26,10 @@ static bool shape_of(const Model *model, int index, int frames, const Shape *sha
     const Shape *in[MAX_INPUTS];
     for (int i = 0; i < node->input_count; i++)
         in[i] = shapes ? &shapes[node->inputs[i]] : &model->nodes[node->inputs[i]].shape;
+    // Parameters fit one count of channels, even where those lie along time.
+    if (shapes && node->input_count && OPS[node->op].parameters &&
+        shape_channels(in[0]) != shape_channels(&model->nodes[node->inputs[0]].shape))
+        return false;
     const int limit = shapes ? INT_MAX : MAX_NODE_OUTPUT;
     if (!OPS[node->op].shape(node, in, out, err))
         return false;

@@ -7,7 +7,7 @@
 
 #include "kernel/activation.h"
 #include "kernel/convolution.h"
-#include "kernel/product.h"
+#include "kernel/gemm.h"
 #include "kernel/stem.h"
 #include "nn/layer.h"
 #include "nn/norm.h"

@@ -242,16 +242,15 @@ static void tile_forward(void *context, int task, int thread) {
             make_rows(job, tile, group, made);
         else
             rows = at(op->inputs[0], tile.clip) + (size_t)tile.pixel * linear.inputs;
-        Product product =
-            linear_product(&linear, rows, tile.count, out + group * linear.outputs, converted);
-        product.c_row = job->outputs;
-        product.clip = as_clipping(layer->stage.activation, &product.low, &product.high) &&
-                       layer->stage.activation;
+        Gemm gemm = linear_gemm(&linear, rows, tile.count, out + group * linear.outputs, converted);
+        gemm.c_row = job->outputs;
+        gemm.clip =
+            as_clipping(layer->stage.activation, &gemm.low, &gemm.high) && layer->stage.activation;
         if (conv->sparse) { // fp32 needs no conversion, so that memory is free
-            KERNELS(product_kernels)->find_nonzero(&product, (int32_t *)converted);
-            product.nonzero = (int32_t *)converted;
+            KERNELS(gemm_kernels)->find_nonzero(&gemm, (int32_t *)converted);
+            gemm.nonzero = (int32_t *)converted;
         }
-        KERNELS(product_kernels)->multiply(&product);
+        KERNELS(gemm_kernels)->multiply(&gemm);
     }
     finish_activation(&layer->stage, out, size);
     if (layer->input_count > 1)

@@ -106,10 +106,9 @@ static void direction_forward(void *context, int task, int thread) {
     const int width = run.width, gates = GATES * width;
 
     for (int clip = 0; clip < run.clips; clip++) {
-        Product product =
-            linear_product(&weights->input, at(op->inputs[0], run.first + clip), op->frames,
-                           at(scratch->from_input, clip), scratch->converted);
-        KERNELS(product_kernels)->multiply(&product);
+        Gemm gemm = linear_gemm(&weights->input, at(op->inputs[0], run.first + clip), op->frames,
+                                at(scratch->from_input, clip), scratch->converted);
+        KERNELS(gemm_kernels)->multiply(&gemm);
     }
     for (int step = 0; step < op->frames; step++) {
         int frame = frame_at(&run, step);

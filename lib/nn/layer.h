@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "kernel/product.h"
+#include "kernel/gemm.h"
 #include "modelfile/blocks.h"
 #include "nn/network.h"
 

@@ -33,13 +33,12 @@ void linear_pack(const Linear *linear, int taps, ColumnSource *source, const voi
     }
 }
 
-Product linear_product(const Linear *linear, const float *in, int rows, float *out,
-                       float *scratch) {
-    Product product = converted_product(&linear->packed, in, rows, out, scratch);
-    if (product.dtype == DTYPE_FP32)
-        product.a_row = product.depth = linear->inputs;
-    product.bias = linear->bias;
-    product.c_row = linear->outputs;
-    product.spare = product.columns - linear->outputs;
-    return product;
+Gemm linear_gemm(const Linear *linear, const float *in, int rows, float *out, float *scratch) {
+    Gemm gemm = converted_gemm(&linear->packed, in, rows, out, scratch);
+    if (gemm.dtype == DTYPE_FP32)
+        gemm.a_row = gemm.depth = linear->inputs;
+    gemm.bias = linear->bias;
+    gemm.c_row = linear->outputs;
+    gemm.spare = gemm.columns - linear->outputs;
+    return gemm;
 }

@@ -23,4 +23,4 @@ void linear_pack(const Linear *linear, int taps, ColumnSource *source, const voi
 
 // The product from in [rows][inputs] to out [rows][outputs], for the caller to adjust and run.
 // `scratch` holds as many floats as `in`.
-Product linear_product(const Linear *linear, const float *in, int rows, float *out, float *scratch);
+Gemm linear_gemm(const Linear *linear, const float *in, int rows, float *out, float *scratch);

@@ -309,6 +309,28 @@ static void overlapping_patches_score_as_they_do_alone(void) {
     }
 }
 
+static void weights_along_time_need_a_whole_window(void **state) {
+    (void)state;
+    Builder b = {0};
+    FrontEnd front_end = frontend_preset(PRESET_DCASE);
+    assert_ok(b.model = model_start(&front_end, 20, &err), err);
+    Node node = node_of(OP_TRANSPOSE, 0);
+    node.list = (Shape){3, {2, 1, 0}};
+    add(&b, node);
+    node = node_of(OP_DENSE, b.last);
+    node.width = 1;
+    add(&b, node);
+    node = node_of(OP_REDUCE_MEAN, b.last);
+    node.list = (Shape){1, {1}};
+    add(&b, node);
+    b.model->outputs[OUTPUT_FRAMES] = b.last;
+    assert_ok(names_add(&b.model->classes, "a", &err) == 0 && model_lay_out(b.model, &err), err);
+    Shape shapes[4];
+    assert_true(model_shapes(b.model, 20, shapes));
+    assert_false(model_shapes(b.model, 19, shapes));
+    model_free(b.model);
+}
+
 // x = 0 1 2 / 3 4 5, for the ops that have no kernel to be compared with.
 static void check_op(Node node, Shape second, const char *shape, const float *expected) {
     static const float x[] = {0, 1, 2, 3, 4, 5};
@@ -350,6 +372,7 @@ static void reference_loops_give_known_values(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(weights_along_time_need_a_whole_window),
         cmocka_unit_test(reference_loops_give_known_values),
         IN_EVERY_VARIANT(random_graphs_match_the_reference),
         IN_EVERY_VARIANT(overlapping_patches_score_as_they_do_alone),

@@ -6,8 +6,8 @@
 #include "kernel/activation.h"
 #include "kernel/channels.h"
 #include "kernel/convolution.h"
+#include "kernel/gemm.h"
 #include "kernel/gru_cell.h"
-#include "kernel/product.h"
 #include "kernel/stem.h"
 #include "variants.h"
 

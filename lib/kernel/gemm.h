@@ -1,4 +1,5 @@
-// The register-tiled matrix product inside the fused layers, in fp32 or at reduced precision.
+// The register-tiled matrix product (GEMM) inside the fused layers, in fp32 or at reduced
+// precision.
 #pragma once
 
 #include <stddef.h>
@@ -62,35 +63,35 @@ typedef struct {
     // An integer stands for itself times a scale.
     float a_scale;
     const float *b_scales; // a row laid out as b's; PANEL further on, the int32 that sums start at
-} Product;
+} Gemm;
 
 // Of floats, with all three matrices dense.
-static inline Product plain_product(int rows, int depth, int columns, const float *a,
-                                    const float *b, float *c) {
-    return (Product){.rows = rows,
-                     .columns = columns,
-                     .depth = depth,
-                     .a = a,
-                     .a_row = depth,
-                     .a_step = 1,
-                     .b = b,
-                     .b_row = columns,
-                     .b_panel = PANEL,
-                     .c = c,
-                     .c_row = columns};
+static inline Gemm plain_gemm(int rows, int depth, int columns, const float *a, const float *b,
+                              float *c) {
+    return (Gemm){.rows = rows,
+                  .columns = columns,
+                  .depth = depth,
+                  .a = a,
+                  .a_row = depth,
+                  .a_step = 1,
+                  .b = b,
+                  .b_row = columns,
+                  .b_panel = PANEL,
+                  .c = c,
+                  .c_row = columns};
 }
 
 // Reads `a` as [depth][rows].
-static inline void transpose_a(Product *product) {
-    product->a_row = 1;
-    product->a_step = product->rows;
+static inline void transpose_a(Gemm *gemm) {
+    gemm->a_row = 1;
+    gemm->a_step = gemm->rows;
 }
 
 typedef struct {
-    void (*multiply)(const Product *product);
+    void (*multiply)(const Gemm *gemm);
     // lists [rows / SPARSE_ROWS][1 + depth] for dense rows of a, whose depth is a multiple of
     // PANEL.
-    void (*find_nonzero)(const Product *product, int32_t *lists);
+    void (*find_nonzero)(const Gemm *gemm, int32_t *lists);
     // [count] to [count / 2] pairs; `count` is a multiple of PANEL.
     void (*pair_columns)(const float *from, size_t count, float *to);
     // [rows][width] to [(rows + 1) / 2][width] pairs; `width` is a multiple of PANEL.
@@ -99,9 +100,9 @@ typedef struct {
     float (*largest)(const float *from, size_t count);
     // [count] to the variant's integers, int8 or int16; returns their scale. See Packed.bound.
     float (*quantise)(const float *from, size_t count, float bound, float *to);
-} ProductKernels;
+} GemmKernels;
 
-DECLARE_VARIANTS(ProductKernels, product_kernels);
+DECLARE_VARIANTS(GemmKernels, gemm_kernels);
 
 // A right-hand matrix that is laid out once and used often: [columns / PANEL][depth][PANEL]
 // words. A panel of integers ends in two more rows: its scales, and what its sums start at.
@@ -121,9 +122,9 @@ static inline size_t packed_size(int depth, int columns, Dtype dtype) {
 // Takes (k, j) from from[k * k_stride + j * j_stride].
 void packed_fill(const Packed *packed, const float *from, int k_stride, int j_stride);
 // The product with `rows` dense rows of `a`, which holds the same dtype as `packed`.
-Product packed_product(const Packed *packed, const float *a, int rows, float *c);
+Gemm packed_gemm(const Packed *packed, const float *a, int rows, float *c);
 // The same from fp32 rows, which it converts into `scratch` if need be.
-Product converted_product(const Packed *packed, const float *a, int rows, float *c, float *scratch);
+Gemm converted_gemm(const Packed *packed, const float *a, int rows, float *c, float *scratch);
 // c = a times packed, + bias or + c, from fp32 rows. `scratch` holds as many floats as `a`.
 void packed_multiply(const Packed *packed, const float *a, int rows, const float *bias, bool add,
                      float *c, float *scratch);

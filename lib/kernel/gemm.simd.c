@@ -1,4 +1,4 @@
-#include "kernel/product.h"
+#include "kernel/gemm.h"
 
 #include <assert.h>
 
@@ -39,7 +39,7 @@ INLINE void add_step(Vec sums[MAX_ROWS][MAX_VECTORS], const float *a, ptrdiff_t 
     }
 }
 
-INLINE void multiply_tile(const Product *p, int row, int column, const int rows, const int vectors,
+INLINE void multiply_tile(const Gemm *p, int row, int column, const int rows, const int vectors,
                           const Dtype dtype) {
     const ptrdiff_t a_row = p->a_row, a_step = p->a_step, b_row = p->b_row, b_panel = p->b_panel;
     const ptrdiff_t first = column_at(column, b_panel);
@@ -89,7 +89,7 @@ INLINE void multiply_tile(const Product *p, int row, int column, const int rows,
 
 // Takes every group of `vectors` vectors that fits, from column `first` on, in tiles of `tall`
 // rows.
-INLINE int multiply_columns(const Product *p, int first, const int tall, const int vectors,
+INLINE int multiply_columns(const Gemm *p, int first, const int tall, const int vectors,
                             const Dtype dtype) {
     const int groups = (p->columns - first) / (vectors * LANES);
     for (int group = 0; group < groups; group++) {
@@ -116,7 +116,7 @@ INLINE int multiply_columns(const Product *p, int first, const int tall, const i
     return first + groups * vectors * LANES;
 }
 
-INLINE void multiply_as(const Product *p, const Dtype dtype) {
+INLINE void multiply_as(const Gemm *p, const Dtype dtype) {
     int column = p->rows == 1 ? multiply_columns(p, 0, 1, MAX_VECTORS, dtype) : 0;
     if (WIDE < 4 && p->rows <= 3 && dtype == DTYPE_FP32) // too few sums would wait for one another
         column = multiply_columns(p, column, 3, 4, dtype);
@@ -127,18 +127,18 @@ INLINE void multiply_as(const Product *p, const Dtype dtype) {
         multiply_columns(p, multiply_columns(p, column, 8, 2, dtype), MAX_ROWS, 1, dtype);
 }
 
-static void multiply(const Product *product) {
-    if (HAS_BF16 && product->dtype == DTYPE_INT8)
-        multiply_as(product, DTYPE_INT8);
-    else if (HAS_BF16 && product->dtype == DTYPE_BF16)
-        multiply_as(product, DTYPE_BF16);
-    else if (HAS_INT16 && product->dtype == DTYPE_INT16)
-        multiply_as(product, DTYPE_INT16);
+static void multiply(const Gemm *gemm) {
+    if (HAS_BF16 && gemm->dtype == DTYPE_INT8)
+        multiply_as(gemm, DTYPE_INT8);
+    else if (HAS_BF16 && gemm->dtype == DTYPE_BF16)
+        multiply_as(gemm, DTYPE_BF16);
+    else if (HAS_INT16 && gemm->dtype == DTYPE_INT16)
+        multiply_as(gemm, DTYPE_INT16);
     else
-        multiply_as(product, DTYPE_FP32);
+        multiply_as(gemm, DTYPE_FP32);
 }
 
-static void find_nonzero(const Product *p, int32_t *list) {
+static void find_nonzero(const Gemm *p, int32_t *list) {
     for (int row = 0; row + SPARSE_ROWS <= p->rows; row += SPARSE_ROWS, list += 1 + p->depth) {
         const float *a = p->a + row * p->a_row;
         int count = 0;
@@ -195,5 +195,5 @@ static float quantise(const float *from, size_t count, float bound, float *to) {
 #define quantise NULL
 #endif
 
-const ProductKernels VARIANT_NAME(product_kernels) = {multiply,  find_nonzero, pair_columns,
-                                                      pair_rows, largest,      quantise};
+const GemmKernels VARIANT_NAME(gemm_kernels) = {multiply,  find_nonzero, pair_columns,
+                                                pair_rows, largest,      quantise};

@@ -1,4 +1,4 @@
-#include "kernel/product.h"
+#include "kernel/gemm.h"
 
 #include <math.h>
 #include <string.h>
@@ -73,59 +73,58 @@ void packed_fill(const Packed *packed, const float *from, int k_stride, int j_st
                 for (int j = 0; j < PANEL; j++)
                     gathered[k * PANEL + j] = from[(row + k) * k_stride + (column + j) * j_stride];
             if (packed->dtype == DTYPE_BF16)
-                KERNELS(product_kernels)->pair_rows(square, PANEL, PANEL, to);
+                KERNELS(gemm_kernels)->pair_rows(square, PANEL, PANEL, to);
             to += packed_size(PANEL, PANEL, packed->dtype);
         }
     }
 }
 
-Product packed_product(const Packed *packed, const float *a, int rows, float *c) {
+Gemm packed_gemm(const Packed *packed, const float *a, int rows, float *c) {
     int depth = word_count(packed->dtype, packed->depth);
-    Product product = plain_product(rows, depth, packed->columns, a, packed->values, c);
-    product.b_row = PANEL;
-    product.b_panel = (ptrdiff_t)packed_size(packed->depth, PANEL, packed->dtype);
-    product.b_scales = packed->values + depth * PANEL;
-    product.dtype = packed->dtype;
-    return product;
+    Gemm gemm = plain_gemm(rows, depth, packed->columns, a, packed->values, c);
+    gemm.b_row = PANEL;
+    gemm.b_panel = (ptrdiff_t)packed_size(packed->depth, PANEL, packed->dtype);
+    gemm.b_scales = packed->values + depth * PANEL;
+    gemm.dtype = packed->dtype;
+    return gemm;
 }
 
-Product converted_product(const Packed *packed, const float *a, int rows, float *c,
-                          float *scratch) {
+Gemm converted_gemm(const Packed *packed, const float *a, int rows, float *c, float *scratch) {
     const size_t count = (size_t)rows * packed->depth;
-    Product product = packed_product(packed, packed->dtype == DTYPE_FP32 ? a : scratch, rows, c);
+    Gemm gemm = packed_gemm(packed, packed->dtype == DTYPE_FP32 ? a : scratch, rows, c);
     if (packed->dtype == DTYPE_BF16)
-        KERNELS(product_kernels)->pair_columns(a, count, scratch);
+        KERNELS(gemm_kernels)->pair_columns(a, count, scratch);
     if (dtype_is_integer(packed->dtype))
-        product.a_scale = KERNELS(product_kernels)->quantise(a, count, packed->bound, scratch);
-    return product;
+        gemm.a_scale = KERNELS(gemm_kernels)->quantise(a, count, packed->bound, scratch);
+    return gemm;
 }
 
 void packed_multiply(const Packed *packed, const float *a, int rows, const float *bias, bool add,
                      float *c, float *scratch) {
-    Product product = converted_product(packed, a, rows, c, scratch);
-    product.bias = bias;
-    product.add = add;
-    KERNELS(product_kernels)->multiply(&product);
+    Gemm gemm = converted_gemm(packed, a, rows, c, scratch);
+    gemm.bias = bias;
+    gemm.add = add;
+    KERNELS(gemm_kernels)->multiply(&gemm);
 }
 
 void packed_multiply_step(const Packed *packed, const float *a, int rows, int step,
                           const float *bias, bool add, float *c, float *scratch) {
-    Product product = converted_product(packed, a, rows, c, scratch);
-    product.bias = bias;
-    product.add = add;
+    Gemm gemm = converted_gemm(packed, a, rows, c, scratch);
+    gemm.bias = bias;
+    gemm.add = add;
     if (step % 2) {
-        product.a += product.depth - 1;
-        product.b += (product.depth - 1) * product.b_row;
-        product.a_step = -1;
-        product.b_row = -product.b_row;
-        product.from_the_right = true;
+        gemm.a += gemm.depth - 1;
+        gemm.b += (gemm.depth - 1) * gemm.b_row;
+        gemm.a_step = -1;
+        gemm.b_row = -gemm.b_row;
+        gemm.from_the_right = true;
     }
-    KERNELS(product_kernels)->multiply(&product);
+    KERNELS(gemm_kernels)->multiply(&gemm);
 }
 
 void add_outer_products(const float *a, int a_width, const float *b, int b_width, int rows,
                         bool paired, float *c, float *scratch) {
-    const ProductKernels *kernels = KERNELS(product_kernels);
+    const GemmKernels *kernels = KERNELS(gemm_kernels);
     if (paired) {
         float *b_pairs = scratch + (rows + 1) / 2 * a_width;
         kernels->pair_rows(a, rows, a_width, scratch);
@@ -134,9 +133,9 @@ void add_outer_products(const float *a, int a_width, const float *b, int b_width
         b = b_pairs;
         rows = (rows + 1) / 2;
     }
-    Product product = plain_product(a_width, rows, b_width, a, b, c);
-    transpose_a(&product);
-    product.add = true;
-    product.dtype = paired ? DTYPE_BF16 : DTYPE_FP32;
-    kernels->multiply(&product);
+    Gemm gemm = plain_gemm(a_width, rows, b_width, a, b, c);
+    transpose_a(&gemm);
+    gemm.add = true;
+    gemm.dtype = paired ? DTYPE_BF16 : DTYPE_FP32;
+    kernels->multiply(&gemm);
 }
