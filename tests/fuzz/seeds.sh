@@ -27,6 +27,9 @@ cp "$recipes"/*.recipe recipe
 cp "$networks"/*.onnx onnx
 cp "$networks"/*.tflite tflite
 crnn-model new -a tiny --classes Cat,Dog model/tiny.bin
+for network in crnn.onnx tagger.onnx assorted.tflite; do
+    crnn-model import -p gpvad --bands 8 --classes a,b,c "$networks/$network" "model/$network.bin"
+done
 crnn-model export model/tiny.bin safetensors/tiny
 
 soundscape-mix -n 1 --duration 0.5 --rate 8000 --empty 0 bank >stream/audio
