@@ -82,7 +82,7 @@ static bool reserve_files(const ModelJob *job, const ModelAction *action, Error 
     if (!input_note(source, err) || !input_note(table, err) || !input_note(job->class_file, err))
         return false;
     bool in_place = action->use == EDITS && strcmp(job->output, job->operands[0]) == 0;
-    return output_reserve(job->output, in_place ? FILE_UPDATED : FILE_GENERATED, err);
+    return output_reserve(job->output, in_place ? FILE_UPDATED : FILE_DERIVED, err);
 }
 
 static bool run(ModelJob *job, const ModelAction *action, Error *err) {

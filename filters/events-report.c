@@ -55,7 +55,7 @@ static int run(ReviewInputs *inputs, const Command *command) {
     Error err;
     int failed = 0;
     if (!inputs_note(command->operands, command->operand_count, &err) ||
-        !output_reserve(page, FILE_GENERATED, &err) || !output_reserve(totals, FILE_EDITABLE, &err))
+        !output_reserve(page, FILE_DERIVED, &err) || !output_reserve(totals, FILE_EDITABLE, &err))
         return report_failure(&err);
     if (!review_inputs_read(inputs, command->operands, command->operand_count, &label_options,
                             &err))

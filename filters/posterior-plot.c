@@ -31,7 +31,7 @@ static const Option options[] = {
 static bool reserve_output(const Command *command, Error *err) {
     return inputs_note(command->operands, command->operand_count, err) &&
            inputs_note((char *const *)event_lists.items, event_lists.count, err) &&
-           input_note(references, err) && output_reserve(output, FILE_GENERATED, err);
+           input_note(references, err) && output_reserve(output, FILE_DERIVED, err);
 }
 
 static bool gather(const Command *command, Error *err) {

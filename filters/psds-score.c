@@ -27,7 +27,7 @@ static bool score(Job *job, const Command *command, Error *err) {
     char *const *versus = (char *const *)job->versus.items;
     if (!evaluation_note_inputs(&job->paths, command->operands, command->operand_count, err) ||
         !inputs_note(versus, job->versus.count, err) ||
-        !output_reserve(job->roc, FILE_GENERATED, err))
+        !output_reserve(job->roc, FILE_DERIVED, err))
         return false;
     job->options.pool = pool_create(job->threads, err);
     if (!job->options.pool || !label_files_read(&job->options.labels, &job->paths, err))

@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/parse.h"
 
 enum { KEY_BYTES = 320 }; // two 64-bit numbers in hex, and a base name
 
@@ -122,6 +123,13 @@ static bool note(const char *path, Error *err) {
            refuse_as_input(path, output->path, err);
 }
 
+static bool is_table_or_recording(const char *path) {
+    static const char ENDINGS[] = ".tsv|.csv|.txt|.ann|.lab|.rttm|.json|.jsonl|"
+                                  ".wav|.flac|.ogg|.opus|.mp3|.m4a|.aif|.aiff";
+    Error unused;
+    return is_regular_file(path) && parse_choice(path_extension(path), ENDINGS, &(int){0}, &unused);
+}
+
 // The checks of an output that exists already.
 static bool check_existing(const char *path, const char *key, FileKind kind, Error *err) {
     const Role *input = find_inode(&inputs, STDIN_FILENO, key);
@@ -138,6 +146,8 @@ static bool check_existing(const char *path, const char *key, FileKind kind, Err
         return FAIL_ERRNO(err, path);
     if (kind == FILE_EDITABLE && is_regular_file(path) && !force_replacement)
         return FAIL(err, "%s: exists and may have been edited; --force replaces it", path);
+    if (kind == FILE_DERIVED && is_table_or_recording(path))
+        return FAIL(err, "%s: is a table or a recording, which no model or plot replaces", path);
     return true;
 }
 

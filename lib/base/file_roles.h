@@ -14,7 +14,8 @@
 #include "base/error.h"
 
 typedef enum {
-    FILE_GENERATED, // only programs write such files (models, plots, audio): replaced freely
+    FILE_GENERATED, // only programs write such files (logs, audio): replaced freely
+    FILE_DERIVED,   // a model or a plot: likewise, but never in the place of a table or a recording
     FILE_EDITABLE,  // labels and tables: replaced only with --force
     FILE_UPDATED,   // an input that is rewritten on purpose, as a model edited in place
     FILE_STATE,     // none of the inputs so far, but it may be read later, as a checkpoint is

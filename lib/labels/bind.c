@@ -32,13 +32,19 @@ static int *match_classes(const Labels *labels, const Names *classes, Error *err
 static bool mark_named(const Labels *labels, const Names *clips, const int *clip_of,
                        bool allow_missing, ClipLabels *bound, Error *err) {
     const Names *names = &labels->clips.names;
+    bool *has_events = allocate(names->count, sizeof *has_events, err);
+    if (!has_events)
+        return false;
+    for (size_t i = 0; i < labels->count; i++)
+        has_events[labels->events[i].clip] = true;
     int first_missing = 0;
     for (int i = 0; i < names->count; i++) {
         if (clip_of[i] >= 0)
             bound->named[clip_of[i]] = true;
-        else if (bound->missing++ == 0)
+        else if ((has_events[i] || !labels->are_detections) && bound->missing++ == 0)
             first_missing = i;
     }
+    free(has_events);
     if (allow_missing || !bound->missing)
         return true;
     const char *name = names->items[first_missing], *other = clip_in_other_folder(name, clips);

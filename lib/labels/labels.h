@@ -65,6 +65,7 @@ typedef struct {
     size_t count, capacity, details_capacity;
     double *durations; // per clip, for LABELS_DURATIONS
     size_t duration_capacity;
+    bool are_detections;  // so a clip without events need not be among those at hand
     bool has_presence;    // a column says which events are present
     bool clip_is_guessed; // one file that names no clip, which is therefore named after the file
     size_t faint_count;   // rows that were left out for their confidence

@@ -30,6 +30,7 @@ bool label_options_check(const LabelOptions *options, Error *err) {
 bool reader_start(LabelReader *reader, Labels *labels, const char *path, LabelKind kind,
                   const LabelOptions *options, Error *err) {
     *labels = (Labels){.path = copy_text(strcmp(path, "-") == 0 ? "stdin" : path, err)};
+    labels->are_detections = kind == LABELS_DETECTIONS;
     *reader = (LabelReader){.labels = labels, .kind = kind};
     if (kind == LABELS_STRONG || kind == LABELS_WEAK)
         reader->min_confidence = SOFT_LABEL_CUT;

@@ -77,3 +77,12 @@ references_for() {
     events 'a 0 1 Dog' 'a 3 4 Dog' >a.tsv
     [[ $(psds-score --default-label Dog -r a.tsv found | figure collar_f1_micro) == 1.000000 ]]
 }
+
+@test "a plot or a model does not replace labels or a recording" {
+    two_sites a b
+    events 'rec1.wav 0 1 Dog' | tee labels.tsv >mine.TSV
+    refuses 1 'mine.TSV: is a table or a recording' posterior-plot -o mine.TSV site.post
+    refuses 1 'is a table' psds-score -r labels.tsv --roc mine.TSV site.post
+    refuses 1 'is a table' crnn-model new -a tiny --classes Dog b/rec1.wav
+    cmp labels.tsv mine.TSV
+}

@@ -130,7 +130,6 @@ agreement() {
         odd_stream "$clock" >p
         thresh-events -t 0.2 p >plain.tsv
         [[ $(grep -c "^'=cmd.wav.*'=1+1" plain.tsv) == 1 ]]
-        printf 'silent.wav\n' >>plain.tsv
         for format in tsv audacity raven jsonl; do
             for confidence in '' -c; do
                 rm -rf folder
