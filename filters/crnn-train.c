@@ -13,6 +13,8 @@ static int train(const Command *command, const TextList *recipes, TrainJob *job,
     Error err;
     if (!job->output && !only_print_recipe)
         return report_usage("-o MODEL is required");
+    if (job->data.class_map && job->data.soft_streams.count == 0)
+        return report_usage("--class-map is for --soft; for label files, give --label-map");
     for (int i = 0; i < recipes->count; i++)
         if (!recipe_read(recipe, recipes->items[i], command, &err))
             return report_failure(&err);
@@ -45,6 +47,10 @@ int main(int argc, char **argv) {
                      "events with times, of clips that are real recordings"),
         OPTION_TEXTS('w', "weak", "WEAK", &data->labels.weak,
                      "a table of tags of whole clips; may be repeated"),
+        OPTION_TEXTS(0, "soft", "STREAM", &data->soft_streams,
+                     "another model's posteriors of the clips, to learn from; may be repeated"),
+        OPTION_TEXT(0, "class-map", "TABLE", &data->class_map,
+                    "merge and rename the classes of --soft as the table says"),
         OPTION_FLAG(0, "allow-missing", &data->allow_missing,
                     "skip and count label rows that match no clip"),
         OPTION_FLAG(0, "clip-events", &data->clip_events,

@@ -14,6 +14,7 @@ static const double EDGE_TOLERANCE = 1e-6;
 
 void clip_free(Clip *clip) {
     free(clip->events);
+    free(clip->soft.values);
     free(clip->blocks);
     free(clip->values);
     *clip = (Clip){0};
@@ -49,6 +50,12 @@ void clip_add_frames(Clip *clip, const float *values, int frames, int bands) {
 
 uint64_t clip_fingerprint(const Clip *clip, uint64_t seed) {
     uint64_t facts[] = {clip->hash, clip->kind, clip->domain};
+    const SoftLabels *soft = &clip->soft;
+    if (soft->values) {
+        int timing[] = {soft->hop, soft->rate, soft->lead};
+        seed = XXH64(soft->values, soft->frames * soft->classes * sizeof(float),
+                     XXH64(timing, sizeof timing, seed));
+    }
     return XXH64(clip->events, clip->event_count * sizeof(Event), XXH64(facts, sizeof facts, seed));
 }
 
@@ -115,6 +122,34 @@ static void mark_event(const Event *event, double start, const Geometry *geometr
     }
 }
 
+// An output frame takes the mean of the scores over its time, and a tag is its class's highest
+// frame. The last scores hold to the end of the crop.
+static void mark_soft_labels(const SoftLabels *soft, double start, const Geometry *geometry,
+                             Example *example) {
+    const Header timing = {.hop = soft->hop, .rate = soft->rate, .lead = soft->lead};
+    double period = output_period(geometry);
+    size_t classes = geometry->classes;
+    int64_t last = soft->frames - 1;
+    int64_t source = (int64_t)fmax(0, (start * soft->rate - soft->lead) / soft->hop - 1);
+    source = MIN(source, last);
+    for (size_t frame = 0; frame < (size_t)example->outputs; frame++) {
+        float *labels = example->labels + frame * classes;
+        double from = start + (double)frame * period, end = from + period;
+        for (;; source++) {
+            double to = source < last ? fmin(end, frame_time(&timing, source + 1)) : end;
+            float share = (float)(fmax(0, to - from) / period);
+            for (size_t c = 0; c < classes; c++)
+                labels[c] = fminf(1, labels[c] + share * soft->values[source * classes + c]);
+            from = fmax(from, to);
+            if (to >= end)
+                break;
+        }
+        for (size_t c = 0; c < classes; c++)
+            example->tags[c] = fmaxf(example->tags[c], labels[c]);
+    }
+    example->has_edges = false;
+}
+
 bool clip_crop(const Clip *clip, int kind, int64_t first, const Geometry *geometry,
                Example *example, Error *err) {
     int frames = (int)MIN(clip->frames - first, geometry->window);
@@ -129,6 +164,8 @@ bool clip_crop(const Clip *clip, int kind, int64_t first, const Geometry *geomet
         clip->domain == DOMAIN_UNKNOWN ? clip->kind != DATA_STRONG : clip->domain == DOMAIN_REAL;
 
     double start = (double)first * geometry->front_end->hop / geometry->front_end->rate;
+    if (clip->soft.values)
+        mark_soft_labels(&clip->soft, start, geometry, example);
     for (int i = 0; i < clip->event_count; i++) {
         if (kind == DATA_STRONG)
             mark_event(&clip->events[i], start, geometry, example);

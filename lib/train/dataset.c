@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "labels/match.h"
+#include "train/soft_targets.h"
 
 // The label files of one corpus, weakest first, so that a stronger label replaces a weaker one.
 typedef struct {
@@ -45,12 +46,15 @@ static int count_absent(const Names *classes, const Names *among) {
     return absent;
 }
 
-static bool choose_classes(Dataset *dataset, const LabelFileList *label_files, const Model *base,
-                           bool replace, Error *err) {
+static bool choose_classes(Dataset *dataset, const LabelFileList *label_files,
+                           const Names *soft_classes, const Model *base, bool replace, Error *err) {
     Names found = {0}, *classes = &dataset->classes;
     bool ok = names_copy(&found, &dataset->training.classes, err);
     for (int i = 0; ok && i < label_files->count; i++)
         ok = labels_add_classes(&label_files->items[i].labels, &found, err);
+    for (int i = 0; ok && i < soft_classes->count; i++)
+        ok = class_find(&found, soft_classes->items[i]) >= 0 ||
+             names_add(&found, soft_classes->items[i], err) >= 0;
     int unseen = base ? count_absent(&base->classes, &found) : 0;
     bool same = base && unseen == 0 && found.count == base->classes.count;
     if (ok && base && (same || !replace)) {
@@ -211,15 +215,21 @@ static bool read_streams(Dataset *dataset, const DataFiles *files, const Model *
 }
 
 static bool load(Dataset *dataset, const DataFiles *files, LabelFileList *training,
-                 LabelFileList *validation, const Model *base, Error *err) {
+                 LabelFileList *validation, SoftTargets *soft, const Model *base, Error *err) {
     if (!read_label_files(training, &files->labels, &files->label_options, err) ||
         !read_label_files(validation, &files->valid_labels, &files->label_options, err))
         return false;
-    if (!read_streams(dataset, files, base, err) ||
-        !choose_classes(dataset, training, base, files->replace_classes, err))
+    if (!soft_targets_read(soft, &files->soft_streams, files->class_map, err) ||
+        (!files->allow_missing && !stream_complete(soft->failed, err)))
         return false;
-    return apply_labels(dataset, &dataset->training, training, files, err) &&
-           apply_labels(dataset, &dataset->validation, validation, files, err);
+    if (!read_streams(dataset, files, base, err) ||
+        !choose_classes(dataset, training, &soft->classes, base, files->replace_classes, err))
+        return false;
+    if (!apply_labels(dataset, &dataset->training, training, files, err) ||
+        !apply_labels(dataset, &dataset->validation, validation, files, err))
+        return false;
+    return soft_targets_apply(soft, &dataset->classes, &dataset->training,
+                              files->allow_missing ? &dataset->missing : NULL, err);
 }
 
 bool dataset_load(Dataset *dataset, const DataFiles *files, const Recipe *recipe, const Model *base,
@@ -227,7 +237,9 @@ bool dataset_load(Dataset *dataset, const DataFiles *files, const Recipe *recipe
     LabelFileList *lists = allocate(2, sizeof *lists, err); // for training and for validation
     if (!lists)
         return false;
-    bool ok = load(dataset, files, &lists[0], &lists[1], base, err);
+    SoftTargets soft = {0};
+    bool ok = load(dataset, files, &lists[0], &lists[1], &soft, base, err);
+    soft_targets_free(&soft);
     for (int set = 0; set < 2; set++)
         for (int i = 0; i < lists[set].count; i++)
             labels_free(&lists[set].items[i].labels);

@@ -13,6 +13,8 @@ typedef struct {
     char *const *streams;
     int stream_count;
     LabelLists labels;
+    TextList soft_streams; // another model's posteriors of the training clips
+    const char *class_map; // for those, or NULL
     TextList valid_streams;
     LabelLists valid_labels;
     LabelOptions label_options;

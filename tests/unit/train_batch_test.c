@@ -254,10 +254,43 @@ static void band_masks_and_limits(void **state) {
     assert_true(masked > 60 && cut > 6);
 }
 
+// Patches of 0.96 s every 0.48 s: the frames start at 0, 0.72, 1.2 and 1.68 s.
+static void soft_labels_are_means_over_time(void **state) {
+    Fixture *f = *state;
+    Error err;
+    float scores[] = {0, 0.25f, 1, 0.25f, 0, 0.25f, 0.5f, 0.25f};
+    Clip clip = f->clips[0];
+    clip.event_count = 0;
+    clip.soft = (SoftLabels){.hop = 7680,
+                             .rate = 16000,
+                             .lead = 3840,
+                             .classes = CLASSES,
+                             .frames = 4,
+                             .values = scores};
+    Example *crop = &f->batch.crops[0];
+    for (int skipped = 0; skipped < 30; skipped++) {
+        assert_ok(clip_crop(&clip, DATA_STRONG, skipped * STRIDE, &f->batch.geometry, crop, &err),
+                  err);
+        for (int i = 0; i < OUTPUTS; i++) {
+            int at = skipped + i; // 0.72 s is frame 11.25, 1.2 s is 18.75, and 1.68 s is 26.25
+            float want = at == 11 || at == 18 ? 0.75f
+                         : at > 11 && at < 18 ? 1
+                         : at == 26           ? 0.375f
+                         : at > 26            ? 0.5f
+                                              : 0;
+            assert_float_equal(crop->labels[i * CLASSES], want, 1e-5);
+            assert_float_equal(crop->labels[i * CLASSES + 1], 0.25, 1e-5);
+        }
+        assert_float_equal(crop->tags[0], skipped < 18 ? 1 : skipped == 18 ? 0.75 : 0.5, 1e-5);
+        assert_true(crop->label_weight == 1 && !crop->has_edges);
+    }
+}
+
 int main(void) {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
     const struct CMUnitTest tests[] = {
         TEST(crops_cover_touched_frames),
+        TEST(soft_labels_are_means_over_time),
         TEST(labels_follow_the_sound),
         TEST(mixup_adds_magnitudes_and_keeps_hard_edges),
         TEST(mixup_weights_are_beta),
