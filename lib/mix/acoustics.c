@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "audio/samples.h"
 #include "base/memory.h"
 #include "kernel/signal.h"
 #include "mix/equalizer.h"
@@ -75,4 +76,26 @@ void apply_microphone(float *mix, int count, int rate, Random *random) {
         equalizer_add(&equalizer, LOW_PASS, top_hz, M_SQRT1_2, 0);
     equalizer_add_colour(&equalizer, random, 5);
     equalizer_apply(&equalizer, mix, count);
+}
+
+static bool convert_rate(const float *in, size_t count, int from, int to, Samples *out,
+                         Error *err) {
+    Resampler resampler = {0};
+    bool ok = resampler_start(&resampler, from, to, err) &&
+              resampler_feed(&resampler, in, count, out, err) &&
+              resampler_feed(&resampler, NULL, 0, out, err);
+    resampler_stop(&resampler);
+    return ok;
+}
+
+bool apply_telephone_rate(float *mix, int count, int rate, Error *err) {
+    enum { TELEPHONE_RATE = 8000 };
+    Samples narrow = {0}, wide = {0};
+    bool ok = convert_rate(mix, (size_t)count, rate, TELEPHONE_RATE, &narrow, err) &&
+              convert_rate(narrow.values, narrow.count, TELEPHONE_RATE, rate, &wide, err);
+    for (size_t i = 0; ok && i < (size_t)count; i++) // rounding may lose the last samples
+        mix[i] = i < wide.count ? wide.values[i] : 0;
+    samples_free(&narrow);
+    samples_free(&wide);
+    return ok;
 }

@@ -12,6 +12,7 @@
 enum { PLACING_TRIES = 8, LONGEST_BURST = 7 };
 static const double LEVEL_SPREAD_DB =
     8; // around a scene's own level, so that few sounds are masked
+static const Range LOUD_DB = {15, 45};
 
 // Levels are relative to a background whose root mean square is 1.
 struct Composer {
@@ -30,6 +31,7 @@ typedef struct {
     Voice voice;
     const char *label; // NULL for a distractor
     bool keeps_clear;  // of other labels
+    double extra_db;   // beyond the range of the other sounds' levels
     float level, send;
 } Source;
 
@@ -175,7 +177,8 @@ static bool place(Composer *self, Source *source, Error *err) {
     const MixSettings *settings = self->settings;
     double snr_db = self->snr_db + draw_near_zero(self->random, LEVEL_SPREAD_DB);
     snr_db -= source->label ? 0 : random_uniform(self->random, 0, 6);
-    source->level = from_decibels(fmin(fmax(snr_db, settings->snr_db.low), settings->snr_db.high));
+    snr_db = fmin(fmax(snr_db, settings->snr_db.low), settings->snr_db.high);
+    source->level = from_decibels(snr_db + source->extra_db);
     source->send = from_decibels(self->distance_db + draw_near_zero(self->random, 5));
     for (int i = 0; i < PLACING_TRIES; i++) {
         Span span = draw_span(self, &source->voice);
@@ -214,10 +217,9 @@ static Voice draw_noise(Composer *self) {
 }
 
 // Backgrounds and noise come and go too, or any steady sound with an onset would be an event.
-static bool add_distractor(Composer *self, Error *err) {
+static bool place_distractor(Composer *self, Source source, Error *err) {
     const Bank *bank = self->player.bank;
     const SoundSet *set = draw_chance(self->random, 0.17) ? &bank->background : &bank->distractors;
-    Source source = {0};
     if (!bank->distractors.kinds.count || !set->kinds.count)
         return true;
     if (draw_chance(self->random, self->settings->noise_share / 7))
@@ -225,6 +227,21 @@ static bool add_distractor(Composer *self, Error *err) {
     else if (!voice_from_shelf(&self->player, set, -1, &source.voice, err))
         return false;
     return place(self, &source, err);
+}
+
+static bool add_distractor(Composer *self, Error *err) {
+    return place_distractor(self, (Source){0}, err);
+}
+
+// A share of 0 draws nothing, so that a seed's scenes do not depend on the options left unused.
+static bool draw_optional(Composer *self, double share) {
+    return share > 0 && draw_chance(self->random, share);
+}
+
+// It keeps clear of the events, which it would mask.
+static bool add_loud_distractor(Composer *self, Error *err) {
+    Source source = {.keeps_clear = true, .extra_db = draw_in(self, LOUD_DB)};
+    return place_distractor(self, source, err);
 }
 
 static bool add_background(Composer *self, Error *err) {
@@ -250,7 +267,7 @@ static bool add_background(Composer *self, Error *err) {
     return true;
 }
 
-static void record(Composer *self) {
+static bool record(Composer *self, Error *err) {
     const MixSettings *settings = self->settings;
     Scene *scene = self->scene;
     if (self->sent)
@@ -259,6 +276,9 @@ static void record(Composer *self) {
                  self->random);
     if (draw_chance(self->random, settings->microphone_share))
         apply_microphone(scene->samples, scene->length, settings->rate, self->random);
+    if (draw_optional(self, settings->telephone_share) &&
+        !apply_telephone_rate(scene->samples, scene->length, settings->rate, err))
+        return false;
 
     float limit = fminf(from_decibels(draw_in(self, settings->peak_db)), 1 - 0x1p-15f);
     if (!scene->event_count && draw_chance(self->random, 0.25)) // a quiet room
@@ -269,6 +289,7 @@ static void record(Composer *self) {
     float peak = self->kernels->peak(scene->samples, scene->length);
     self->kernels->quantize(scene->samples, peak > 1e-9f ? drive * limit / peak : 0, limit,
                             scene->length);
+    return true;
 }
 
 static bool add_sounds(Composer *self, bool (*add)(Composer *, Error *), Range count, Error *err) {
@@ -300,7 +321,8 @@ bool compose(Composer *self, Scene *scene, Error *err) {
         (!empty && !add_sounds(self, add_event, settings->events, err)) ||
         (!bare && !add_sounds(self, add_distractor, settings->distractors, err)))
         return false;
+    if (draw_optional(self, settings->loud_share) && !add_loud_distractor(self, err))
+        return false;
     finish_labels(scene, settings);
-    record(self);
-    return true;
+    return record(self, err);
 }

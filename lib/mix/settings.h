@@ -24,6 +24,7 @@ typedef struct {
     Range snr_db, peak_db;
     double clean_share, noise_share; // of scenes: next to no background; a generated one
     double room_share, microphone_share, clipping_share;
+    double loud_share, telephone_share; // of scenes: a far louder distractor; a rate of 8 kHz
     Range room_decay;
 
     int buzz_class, alarm_class; // or -1

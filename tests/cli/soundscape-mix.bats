@@ -152,3 +152,24 @@ DRY=(--distractors 0 --snr 100 --peak -6 --clean 0 --reverb 0 --microphone 0 --e
     wav2mel out | crnn-train --architecture tiny --steps 0 -w out/weak.tsv -o m.bin
     crnn-model info --json m.bin | tr -d ' \n' | grep -F '"classes":["=hum","owl,Barn"]'
 }
+
+@test "--telephone leaves nothing above 4 kHz, and the labels as they were" {
+    make_bank
+    soundscape-mix -n 1 "${DRY[@]}" --snr 0 --noise 0 -o wide bank
+    soundscape-mix -n 1 "${DRY[@]}" --snr 0 --noise 0 --telephone 1 -o narrow bank
+    cmp wide/strong.tsv narrow/strong.tsv
+    rms() { sox "$1"/*.wav -n sinc "$2" stats 2>&1 | awk '/RMS lev/ { print int($4) }'; }
+    (($(rms narrow 4400) < $(rms wide 4400) - 40 && $(rms narrow -3400) > $(rms wide -3400) - 3))
+}
+
+@test "--loud adds a sound far above the events, and clear of them" {
+    make_bank
+    rm -r bank/foreground/'Low drone'
+    soundscape-mix -n 12 "${DRY[@]}" --snr 30 --events 1 --bursts 0 --loud 1 -o out bank
+    quiet=0
+    while read -r name onset offset _; do
+        peak=$(sox "out/$name" -n trim "$onset" ="$offset" stats 2>&1 | awk '/Pk lev/ { print int($4) }')
+        quiet=$((quiet + (peak < -20)))
+    done < <(tail -n +2 out/strong.tsv)
+    ((quiet >= 10)) # a long distractor may find no room
+}
