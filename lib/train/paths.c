@@ -35,7 +35,7 @@ static bool is_device(const char *path) {
 // Opens and closes it, unless it is a FIFO, whose reader would take that for the end.
 static bool reserve_result(const char *path, Error *err) {
     struct stat info;
-    if (!output_reserve(path, FILE_GENERATED, err))
+    if (!output_reserve(path, FILE_DERIVED, err))
         return false;
     if (!path || (stat(path, &info) == 0 && S_ISFIFO(info.st_mode)))
         return true;
@@ -63,7 +63,7 @@ static bool reserve_checkpoint(const TrainJob *job, char **checkpoint, Error *er
         return true;
     *checkpoint = job->checkpoint ? copy_text(job->checkpoint, err)
                                   : format_text(err, "%s.checkpoint", job->output);
-    if (!*checkpoint || !output_reserve(*checkpoint, FILE_STATE, err))
+    if (!*checkpoint || !output_reserve(*checkpoint, job->restart ? FILE_DERIVED : FILE_STATE, err))
         return false;
     return !output_is_direct(*checkpoint) ||
            FAIL(err, "%s: a checkpoint is read back, so it cannot be a pipe", *checkpoint);

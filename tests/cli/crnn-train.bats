@@ -248,6 +248,9 @@ embeddings() {
     refuses 1 "input" train -s s.tsv -c recipe --curves recipe -o m.bin s.mel
     refuses 1 "input" train -s s.tsv --from base.bin -o ./base.bin s.mel
     refuses 1 "--force" train -s a.strong --log s.tsv -o m.bin s.mel
+    refuses 1 s.tsv train -s a.strong -o s.tsv s.mel
+    refuses 1 s.tsv train -s a.strong --curves s.tsv -o m.bin s.mel
+    refuses 1 s.tsv train -s a.strong --checkpoint s.tsv --restart -o m.bin s.mel
     refuses 1 "two outputs" train -s s.tsv --checkpoint m.bin -o m.bin s.mel
     refuses 1 "stdout: is" train -s s.tsv --log - -o - s.mel
     refuses 1 "another output" train -s s.tsv --log /dev/stdout -o - s.mel
