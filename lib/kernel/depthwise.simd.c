@@ -27,7 +27,7 @@ enum { EDGE_FIRST = 1, EDGE_LAST = 2, EDGE_ANY = 4 };
 
 // One vector of channels of a block of `count` outputs, whose first tap is at input column `left`.
 INLINE void vector_forward(const Depthwise *conv, const Rows *rows, const Form form, const int edge,
-                           int left, int count, ptrdiff_t c, int lanes, float *out) {
+                           int left, int count, ptrdiff_t c, float *out) {
     const ptrdiff_t channels = conv->channels, padded = ROUND_UP(channels, 16);
     const ptrdiff_t pixel = form.one_input ? 1 : channels;
     const int span = (form.block - 1) * form.stride + form.size;
@@ -55,17 +55,15 @@ INLINE void vector_forward(const Depthwise *conv, const Rows *rows, const Form f
     UNROLL for (int b = 0; b < form.block; b++) {
         if (edge != EDGE_ANY || b < count)
             store_first(out + b * channels + c,
-                        lesser(splat(conv->high), greater(splat(conv->low), sums[b])), lanes);
+                        lesser(splat(conv->high), greater(splat(conv->low), sums[b])),
+                        (int)(channels - c));
     }
 }
 
 INLINE void block_forward(const Depthwise *conv, const Rows *rows, const Form form, const int edge,
                           int left, int count, float *out) {
-    ptrdiff_t c = 0;
-    for (; c + LANES <= conv->channels; c += LANES)
-        vector_forward(conv, rows, form, edge, left, count, c, LANES, out);
-    if (c < conv->channels)
-        vector_forward(conv, rows, form, edge, left, count, c, (int)(conv->channels - c), out);
+    for (ptrdiff_t c = 0; c < conv->channels; c += LANES)
+        vector_forward(conv, rows, form, edge, left, count, c, out);
 }
 
 INLINE void row_forward(const Depthwise *conv, const Rows *rows, const Form form, int column,
@@ -89,30 +87,41 @@ INLINE void row_forward(const Depthwise *conv, const Rows *rows, const Form form
     }
 }
 
-static void forward(const Depthwise *settings, const Image *image, int row, int column, int count,
+// Each usual form is a function of its own, since one large function is very slow to compile. They
+// take copies of the settings, which no store can change.
+typedef void RowForward(Depthwise conv, Rows rows, int column, int count, float *out);
+#define ROW_FORWARD(name, ...)                                                                     \
+    static NOINLINE void name(Depthwise conv, Rows rows, int column, int count, float *out) {      \
+        row_forward(&conv, &rows, (Form){__VA_ARGS__}, column, count, out);                        \
+    }
+ROW_FORWARD(size3_stride1, 3, 1, 1, MAX_BLOCK, false)
+ROW_FORWARD(size3_stride2, 3, 2, 1, MAX_BLOCK, false)
+ROW_FORWARD(size5_stride1, 5, 1, 1, MAX_BLOCK, false)
+ROW_FORWARD(size5_stride2, 5, 2, 1, MAX_BLOCK, false)
+ROW_FORWARD(size3_stride1_one_input, 3, 1, 1, MAX_BLOCK, true)
+ROW_FORWARD(size3_stride2_one_input, 3, 2, 1, MAX_BLOCK, true)
+ROW_FORWARD(any_form, conv.size[1], conv.stride[1], conv.dilation[1], 1, conv.one_input)
+
+static void forward(const Depthwise *conv, const Image *image, int row, int column, int count,
                     float *out) {
-    const Depthwise conv = *settings; // a copy, which no store can change
-    const int top = row * conv.stride[0] - conv.padding[0], down = conv.dilation[0];
+    const int top = row * conv->stride[0] - conv->padding[0], down = conv->dilation[0];
     const int first = top < 0 ? CEIL_DIV(-top, down) : 0;
-    const int end = MIN(conv.size[0], CEIL_DIV(MAX(image->height - top, 0), down));
-    const ptrdiff_t row_size = (ptrdiff_t)image->width * (conv.one_input ? 1 : conv.channels);
+    const int end = MIN(conv->size[0], CEIL_DIV(MAX(image->height - top, 0), down));
+    const ptrdiff_t row_size = (ptrdiff_t)image->width * (conv->one_input ? 1 : conv->channels);
     Rows rows = {.pixel_row = row_size * down, .count = end - first, .width = image->width};
     rows.pixels = image->values + (rows.count > 0 ? (top + first * down) * row_size : 0);
-    rows.weights = conv.weights + (ptrdiff_t)(1 + (rows.count > 0 ? first * conv.size[1] : 0)) *
-                                      ROUND_UP(conv.channels, 16);
+    rows.weights = conv->weights + (ptrdiff_t)(1 + (rows.count > 0 ? first * conv->size[1] : 0)) *
+                                       ROUND_UP(conv->channels, 16);
 
-    const int size = conv.dilation[1] == 1 ? conv.size[1] : 0, stride = conv.stride[1];
-#define FORM(size, stride, one_input)                                                              \
-    row_forward(&conv, &rows, (Form){size, stride, 1, MAX_BLOCK, one_input}, column, count, out)
+    const int size = conv->dilation[1] == 1 ? conv->size[1] : 0, stride = conv->stride[1];
+    RowForward *run = any_form;
     if (size == 3 && stride == 1)
-        conv.one_input ? FORM(3, 1, true) : FORM(3, 1, false);
+        run = conv->one_input ? size3_stride1_one_input : size3_stride1;
     else if (size == 3 && stride == 2)
-        conv.one_input ? FORM(3, 2, true) : FORM(3, 2, false);
-    else if (size == 5 && stride <= 2 && !conv.one_input)
-        stride == 1 ? FORM(5, 1, false) : FORM(5, 2, false);
-    else
-        row_forward(&conv, &rows, (Form){conv.size[1], stride, conv.dilation[1], 1, conv.one_input},
-                    column, count, out);
+        run = conv->one_input ? size3_stride2_one_input : size3_stride2;
+    else if (size == 5 && stride <= 2 && !conv->one_input)
+        run = stride == 1 ? size5_stride1 : size5_stride2;
+    run(*conv, rows, column, count, out);
 }
 
 const DepthwiseKernels VARIANT_NAME(depthwise_kernels) = {forward};

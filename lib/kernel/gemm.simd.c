@@ -39,8 +39,17 @@ INLINE void add_step(Vec sums[MAX_ROWS][MAX_VECTORS], const float *a, ptrdiff_t 
     }
 }
 
-INLINE void multiply_tile(const Gemm *p, int row, int column, const int rows, const int vectors,
-                          const Dtype dtype) {
+static NOINLINE void store_spilled(const Gemm *p, const float *tile, int row, int column, int rows,
+                                   int width) {
+    const int count = p->columns - p->spare - column;
+    for (int i = 0; i < rows; i++)
+        for (int j = 0; j < count; j += LANES)
+            store_first(p->c + (row + i) * p->c_row + column + j, load(tile + i * width + j),
+                        count - j);
+}
+
+INLINE void multiply_tile(const Gemm *p, float *spill, int row, int column, const int rows,
+                          const int vectors, const Dtype dtype) {
     const ptrdiff_t a_row = p->a_row, a_step = p->a_step, b_row = p->b_row, b_panel = p->b_panel;
     const ptrdiff_t first = column_at(column, b_panel);
     Vec sums[MAX_ROWS][MAX_VECTORS];
@@ -68,8 +77,10 @@ INLINE void multiply_tile(const Gemm *p, int row, int column, const int rows, co
         UNROLL for (int i = 0; i < rows; i++) sums[i][v] =
             __builtin_convertvector((IntVec)sums[i][v], Vec) * scale + bias;
     }
-    const ptrdiff_t c_row = p->c_row;
-    float *c = p->c + row * c_row + column;
+    // A tile that reaches past c's last column goes there by way of a copy.
+    const bool fits = column + vectors * LANES <= p->columns - p->spare;
+    const ptrdiff_t c_row = fits ? p->c_row : vectors * LANES;
+    float *c = fits ? p->c + row * c_row + column : spill;
     if (p->add)
         UNROLL for (int i = 0; i < rows; i++) UNROLL for (int v = 0; v < vectors; v++) sums[i][v] +=
             load(c + i * c_row + v * LANES);
@@ -78,19 +89,16 @@ INLINE void multiply_tile(const Gemm *p, int row, int column, const int rows, co
         UNROLL for (int i = 0; i < rows; i++) UNROLL for (int v = 0; v < vectors; v++) sums[i][v] =
             lesser(high, greater(low, sums[i][v]));
     }
-    const int left = p->columns - p->spare - column;
-    if (left >= vectors * LANES)
-        UNROLL for (int i = 0; i < rows; i++) UNROLL for (int v = 0; v < vectors; v++)
-            store(c + i * c_row + v * LANES, sums[i][v]);
-    else
-        UNROLL for (int i = 0; i < rows; i++) UNROLL for (int v = 0; v < vectors; v++)
-            store_first(c + i * c_row + v * LANES, sums[i][v], left - v * LANES);
+    UNROLL for (int i = 0; i < rows; i++) UNROLL for (int v = 0; v < vectors; v++)
+        store(c + i * c_row + v * LANES, sums[i][v]);
+    if (!fits)
+        store_spilled(p, spill, row, column, rows, vectors * LANES);
 }
 
 // Takes every group of `vectors` vectors that fits, from column `first` on, in tiles of `tall`
 // rows.
-INLINE int multiply_columns(const Gemm *p, int first, const int tall, const int vectors,
-                            const Dtype dtype) {
+INLINE int multiply_columns(const Gemm *p, float *spill, int first, const int tall,
+                            const int vectors, const Dtype dtype) {
     const int groups = (p->columns - first) / (vectors * LANES);
     for (int group = 0; group < groups; group++) {
         const int column =
@@ -99,43 +107,53 @@ INLINE int multiply_columns(const Gemm *p, int first, const int tall, const int 
         const int end = p->rows - (tall == 6 && p->rows % 6 < 3 && p->rows % 6 ? 6 : 0);
         int row = 0;
         for (; row + tall <= end; row += tall)
-            multiply_tile(p, row, column, tall, vectors, dtype);
+            multiply_tile(p, spill, row, column, tall, vectors, dtype);
         for (; tall > 4 && row + 4 <= p->rows; row += 4)
-            multiply_tile(p, row, column, 4, vectors, dtype);
+            multiply_tile(p, spill, row, column, 4, vectors, dtype);
         if (tall > 3 && row + 3 <= p->rows) {
-            multiply_tile(p, row, column, 3, vectors, dtype);
+            multiply_tile(p, spill, row, column, 3, vectors, dtype);
             row += 3;
         }
         if (tall > 2 && row + 2 <= p->rows) {
-            multiply_tile(p, row, column, 2, vectors, dtype);
+            multiply_tile(p, spill, row, column, 2, vectors, dtype);
             row += 2;
         }
         if (tall > 1 && row < p->rows)
-            multiply_tile(p, row, column, 1, vectors, dtype);
+            multiply_tile(p, spill, row, column, 1, vectors, dtype);
     }
     return first + groups * vectors * LANES;
 }
 
 INLINE void multiply_as(const Gemm *p, const Dtype dtype) {
-    int column = p->rows == 1 ? multiply_columns(p, 0, 1, MAX_VECTORS, dtype) : 0;
+    float spill[REGISTERS * LANES];
+    int column = p->rows == 1 ? multiply_columns(p, spill, 0, 1, MAX_VECTORS, dtype) : 0;
     if (WIDE < 4 && p->rows <= 3 && dtype == DTYPE_FP32) // too few sums would wait for one another
-        column = multiply_columns(p, column, 3, 4, dtype);
-    column = multiply_columns(p, column, 6, WIDE, dtype);
+        column = multiply_columns(p, spill, column, 3, 4, dtype);
+    column = multiply_columns(p, spill, column, 6, WIDE, dtype);
     if (LANES < PANEL) // narrower vectors have covered every panel by now
         assert(column == p->columns);
     else
-        multiply_columns(p, multiply_columns(p, column, 8, 2, dtype), MAX_ROWS, 1, dtype);
+        multiply_columns(p, spill, multiply_columns(p, spill, column, 8, 2, dtype), MAX_ROWS, 1,
+                         dtype);
 }
 
+// A function per dtype, since one large function is very slow to compile.
+#define MULTIPLY(name, dtype, available)                                                           \
+    static NOINLINE void name(const Gemm *gemm) {                                                  \
+        if (available)                                                                             \
+            multiply_as(gemm, dtype);                                                              \
+    }
+MULTIPLY(multiply_fp32, DTYPE_FP32, true)
+MULTIPLY(multiply_bf16, DTYPE_BF16, HAS_BF16)
+MULTIPLY(multiply_int16, DTYPE_INT16, HAS_INT16)
+MULTIPLY(multiply_int8, DTYPE_INT8, HAS_BF16)
+
 static void multiply(const Gemm *gemm) {
-    if (HAS_BF16 && gemm->dtype == DTYPE_INT8)
-        multiply_as(gemm, DTYPE_INT8);
-    else if (HAS_BF16 && gemm->dtype == DTYPE_BF16)
-        multiply_as(gemm, DTYPE_BF16);
-    else if (HAS_INT16 && gemm->dtype == DTYPE_INT16)
-        multiply_as(gemm, DTYPE_INT16);
-    else
-        multiply_as(gemm, DTYPE_FP32);
+    static void (*const by_dtype[])(const Gemm *) = {[DTYPE_FP32] = multiply_fp32,
+                                                     [DTYPE_BF16] = multiply_bf16,
+                                                     [DTYPE_INT16] = multiply_int16,
+                                                     [DTYPE_INT8] = multiply_int8};
+    by_dtype[gemm->dtype](gemm);
 }
 
 static void find_nonzero(const Gemm *p, int32_t *list) {
