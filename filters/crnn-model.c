@@ -103,6 +103,8 @@ static bool run(ModelJob *job, const ModelAction *action, Error *err) {
 }
 
 int main(int argc, char **argv) {
+    static char buffer[1 << 16]; // a summary goes out in one write, even if grep -q reads it
+    setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
     ModelJob job = {.out = stdout};
     const char *classes = NULL;
     const Option options[] = {
