@@ -57,7 +57,7 @@ references_for() {
     rows 'filename onset offset event_label confidence' 'a 1 2 Owl 0.9' 'a 5 6 Owl 0.1' >soft.tsv
     cp soft.tsv copy.tsv
     [[ $(psds-score -r soft.tsv copy.tsv | figure collar_f1_micro) == 1.000000 ]]
-    [[ $(psds-score -r soft.tsv <soft.tsv | figure collar_f1_micro) == 1.000000 ]]
+    [[ $(psds-score -r soft.tsv <copy.tsv | figure collar_f1_micro) == 1.000000 ]]
     sed -i 's/0\.1$/0.2/' copy.tsv
     [[ $(psds-score -r soft.tsv copy.tsv | figure detections) == 2 ]]
 }
