@@ -9,7 +9,7 @@ MAN_PAGES := $(wildcard man/*.[1-9])
 man_folder = share/man/man$(subst .,,$(suffix $(1)))
 
 # These need the sources.
-CHECKOUT_ONLY := arm.mk bank.sh bench.mk fuzz.mk import.mk install.mk model.mk model-scores.sh \
+CHECKOUT_ONLY := arm.mk bank.sh bench.mk fuzz.mk import.mk install.mk learn.mk model.mk model-scores.sh \
 	packages.mk sounds.sh results.mk results/% slurm.mk
 SHARED_FILES = $(filter-out $(addprefix pipelines/,$(CHECKOUT_ONLY) completion.bash installed.make), \
 	$(shell find $(wildcard models pipelines) -type f))

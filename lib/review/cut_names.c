@@ -49,20 +49,26 @@ char *cut_name(const char *recording_path, CutPlace place, const char *class_fol
     return name;
 }
 
+const char *cut_name_read(const char *at, CutPlace *place) {
+    char onset[16], offset[16], id[9];
+    int length = 0;
+    if (sscanf(at, "_%15[0-9.]-%15[0-9.]_%8[0-9a-f]_%n", onset, offset, id, &length) != 3 ||
+        !length)
+        return NULL;
+    *place = (CutPlace){(uint32_t)strtoul(id, NULL, 16), strtod(onset, NULL), strtod(offset, NULL)};
+    return at + length;
+}
+
 // Adds each reading of the name, as its recording's or class's part may look like a place too.
 static bool add_cut(EarlierCuts *cuts, const char *file, Error *err) {
     for (const char *at = path_base(file); (at = strchr(at, '_')); at++) {
-        char onset[16], offset[16], id[9];
-        int length = 0;
-        if (sscanf(at, "_%15[0-9.]-%15[0-9.]_%8[0-9a-f]_%n", onset, offset, id, &length) != 3 ||
-            !length)
+        CutPlace place;
+        const char *class = cut_name_read(at, &place);
+        if (!class)
             continue;
         if (!RESERVE(cuts->items, cuts->capacity, cuts->count + 1, err))
             return false;
-        cuts->items[cuts->count++] = (struct EarlierCut){
-            {(uint32_t)strtoul(id, NULL, 16), strtod(onset, NULL), strtod(offset, NULL)},
-            file,
-            at + length};
+        cuts->items[cuts->count++] = (struct EarlierCut){place, file, class};
     }
     return true;
 }

@@ -15,6 +15,8 @@ typedef struct {
 bool recording_id(const char *path, uint32_t *id, Error *err);
 // `class_folder` comes from class_to_folder. The caller frees the result.
 char *cut_name(const char *recording_path, CutPlace place, const char *class_folder, Error *err);
+// Reads "_ONSET-OFFSET_ID_" from `at` on. Returns what follows it, or NULL if it is not there.
+const char *cut_name_read(const char *at, CutPlace *place);
 
 // The cuts anywhere below a folder. Zero-initialise it.
 typedef struct {

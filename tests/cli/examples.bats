@@ -1,7 +1,8 @@
 # Runs the examples of the README and of every man page, each page in a fresh copy of one folder of inputs.
 load common
 
-# What the pages take for granted: a.wav, recordings/, scenes/ with its label tables, and bank/.
+# What the pages take for granted: a.wav, recordings/, scenes/ with its label tables, bank/, and
+# examples/ with a folder per class.
 setup_file() {
     mkdir -p "$BATS_FILE_TMPDIR"/{tools,inputs/recordings} && cd "$BATS_FILE_TMPDIR/inputs" || return
     local sound
@@ -14,6 +15,11 @@ setup_file() {
     sox -R -n -r 44100 -b 16 -c 2 a.wav synth 2 sine 200-2000 vol 0.5
     sox -R -n -r 16000 -b 16 recordings/hall.wav synth 2 pinknoise vol 0.2
     sox a.wav recordings/yard.wav reverse
+    mkdir -p examples/{baby,knock}
+    for sound in 1 2 3; do
+        sox -R -n -r 16000 -b 16 "examples/baby/$sound.wav" synth 1 sine "${sound}00-2000" vol 0.5
+        sox -R -n -r 16000 -b 16 "examples/knock/$sound.wav" synth 0.1 square "${sound}50" vol 0.5 pad 0.3 0.3
+    done
 
     # A recording stands in for the microphone.
     printf '#!/bin/sh\nexec sox a.wav -t s16 -r 16000 -c 1 -\n' >../tools/arecord
