@@ -12,7 +12,7 @@ static bool check_files(const Command *command, const LearnOptions *options, Err
         if (!input_note(inputs[i], err))
             return false;
     return inputs_note(command->operands, command->operand_count, err) &&
-           output_reserve(options->output, FILE_GENERATED, err);
+           output_reserve(options->output, FILE_DERIVED, err);
 }
 
 int main(int argc, char **argv) {

@@ -9,13 +9,10 @@
 static bool start_clip(Clips *clips, const ClipStart *start, Error *err) {
     if (!RESERVE(clips->items, clips->capacity, clips->names.count + 1, err))
         return false;
-    StoredClip *clip = &clips->items[clips->names.count];
-    *clip = (StoredClip){.start = clips->value_count};
+    clips->items[clips->names.count] = (StoredClip){.start = clips->value_count};
     if (names_add(&clips->names, start->name, err) < 0)
         return false;
-    if (start->source_path)
-        clip->source_path = copy_text(start->source_path, err);
-    return clip->source_path || !start->source_path;
+    return audio_paths_set(&clips->audio, clips->names.count - 1, start->source_path, err);
 }
 
 static bool take_record(Clips *clips, const Record *record, int spool, Error *err) {
@@ -59,8 +56,7 @@ bool clips_read(Clips *clips, StreamReader *reader, Error *err) {
 }
 
 void clips_free(Clips *clips) {
-    for (int clip = 0; clip < clips->names.count; clip++)
-        free(clips->items[clip].source_path);
+    audio_paths_free(&clips->audio);
     if (clips->values)
         munmap(clips->values, clips->value_count * sizeof(float));
     names_free(&clips->names);

@@ -1,17 +1,18 @@
 // A whole log-mel stream, kept in a temporary file so that any part of it can be read again.
 #pragma once
 
+#include "labels/recording.h"
 #include "stream/reader.h"
 
 typedef struct {
     size_t start; // in floats from the first clip's
     int64_t frames;
     double duration;
-    char *source_path; // NULL if the stream names none
 } StoredClip;
 
 typedef struct {
     Names names;
+    AudioPaths audio;
     StoredClip *items;
     size_t capacity;
     int width;

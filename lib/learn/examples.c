@@ -125,7 +125,7 @@ static bool cut_counter_examples(Examples *examples, Error *err) {
             Example piece = *example;
             piece.onset += (double)i * length;
             piece.offset = piece.onset + length;
-            if (seen * MAX_PIECES % total < MAX_PIECES)
+            if (total <= MAX_PIECES || seen * MAX_PIECES % total < MAX_PIECES)
                 ok = examples_add(examples, &piece, err);
         }
     }

@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/memory.h"
@@ -22,7 +23,20 @@ static size_t shared_prefix(const Names *clips) {
                 shared = i + 1;
         length = shared;
     }
+    // The folder of counter-examples is a class's folder, whatever subfolders it has.
+    for (size_t start = 0; start < length; start += strcspn(first + start, "/") + 1) {
+        char folder[16];
+        snprintf(folder, sizeof folder, "%.*s", (int)strcspn(first + start, "/"), first + start);
+        if (is_counter_folder(folder))
+            return start;
+    }
     return length;
+}
+
+static bool is_working_folder(const char *path) {
+    struct stat given, here;
+    return stat(path, &given) == 0 && stat(".", &here) == 0 && given.st_dev == here.st_dev &&
+           given.st_ino == here.st_ino;
 }
 
 // A file from events-cut says where its event lies, of which recording, and for which class.
@@ -41,8 +55,8 @@ static bool read_cut_name(const Examples *examples, Example *example, Error *err
         return false;
     const int detected = names_find(&examples->classes, class);
     free(class);
-    if (detected >= 0 && detected < examples->old_count)
-        example->rejects = example_has(example, detected) ? REJECTS_NONE : detected;
+    const bool is_old = detected >= 0 && detected < examples->old_count;
+    example->rejects = is_old && !example_has(example, detected) ? detected : REJECTS_NONE;
     const double length = fmin(place.offset - place.onset, example->offset);
     example->onset = fmin(place.onset, (example->offset - length) / 2);
     example->offset = example->onset + length;
@@ -76,8 +90,9 @@ static bool take_empty_folder(Examples *examples, const char *root, const char *
                               Error *err) {
     char *path = format_text(err, "%s%s", root, folder), *name = folder_to_class(folder, err);
     bool ok = path && name;
-    if (ok && is_empty_folder(path)) {
-        const int class = names_find(&examples->classes, name);
+    const int class = ok ? names_find(&examples->classes, name) : -1;
+    // After `wav2mel baby knock`, the folders beside those may be anything.
+    if (ok && (class >= 0 || !is_working_folder(root)) && is_empty_folder(path)) {
         if (class >= 0)
             examples->taught[class] = true;
         else
@@ -91,7 +106,7 @@ static bool take_empty_folder(Examples *examples, const char *root, const char *
 // The stream cannot show an empty folder, so look beside the clips. One of an old class is what
 // remains when all its detections were rejected, and still names that class.
 static bool find_empty_folders(Examples *examples, int clip, Error *err) {
-    const char *source = examples->clips->items[clip].source_path;
+    const char *source = audio_paths_get(&examples->clips->audio, clip);
     const char *name = examples->clips->names.items[clip];
     if (!source || strlen(source) <= strlen(name))
         return true;

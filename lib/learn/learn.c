@@ -22,9 +22,10 @@ static bool read_table(Learner *self, const char *path, bool timed, bool *named,
     if (!path)
         return true;
     Labels labels;
-    const bool ok = labels_read(&labels, path, timed ? LABELS_VERDICTS : LABELS_WEAK,
-                                &self->options->labels, err) &&
-                    examples_from_table(&self->examples, &labels, timed, named, err);
+    const LabelKind kind = timed ? LABELS_VERDICTS : LABELS_WEAK;
+    bool ok = labels_read(&labels, path, kind, &self->options->labels, err);
+    labels.audio = &self->clips.audio;
+    ok = ok && examples_from_table(&self->examples, &labels, timed, named, err);
     labels_free(&labels);
     return ok;
 }

@@ -100,14 +100,19 @@ static bool bind_table(Table *table, Error *err) {
     for (int i = 0; i < names->count; i++) {
         if (table->clips[i] < 0) {
             error_set(err, "no clip in the stream is called %s", names->items[i]);
-            return labels_blame(labels, &labels->clips, i, err);
+            labels_blame(labels, &labels->clips, i, err);
+            return false;
         }
     }
     if (!(table->classes = allocate(classes->count, sizeof(int), err)))
         return false;
-    for (int i = 0; i < classes->count; i++)
-        if ((table->classes[i] = examples_name_class(table->examples, classes->items[i], err)) < 0)
-            return labels_blame(labels, &labels->classes, i, err);
+    for (int i = 0; i < classes->count; i++) {
+        table->classes[i] = examples_name_class(table->examples, classes->items[i], err);
+        if (table->classes[i] < 0) {
+            labels_blame(labels, &labels->classes, i, err);
+            return false;
+        }
+    }
     if (!(table->order = allocate(labels->count, sizeof(Event *), err)))
         return false;
     for (size_t i = 0; i < labels->count; i++)

@@ -71,6 +71,9 @@ scores() {
     crnn-learn -j 1 -o one.bin examples.mel
     wav2mel examples/*/*.wav | crnn-learn -j 3 -o three.bin
     cmp one.bin three.bin
+    mkdir examples/unrelated
+    (cd examples && wav2mel chirp thud | crnn-learn -o ../here.bin)
+    cmp one.bin here.bin
 }
 
 @test "a learned model learns more, and keeps what it knew" {
@@ -99,6 +102,15 @@ scores() {
     wav2mel examples | crnn-learn -o cat.bin | grep $'^Cat\trefined\t5\t1.00\t1.00\t0\t0.00'
     crnn-fwd -m cat.bin long.mel | thresh-events | awk '$4 == "Cat" && $2 < 7.1 && $3 > 6.9' | grep .
     cmp <(scores mpr.bin 1-5,7-13) <(scores cat.bin 1-5,7-13)
+}
+
+@test "other/ alone, with subfolders, refines what the base detects in it" {
+    mkdir -p fix/other/{monday,tuesday}
+    cp examples/thud/[123].wav fix/other/monday
+    cp examples/thud/[45].wav fix/other/tuesday
+    wav2mel fix | crnn-learn -m mine.bin -o fixed.bin >table.tsv
+    grep -q $'^thud\trefined\t0' table.tsv
+    crnn-fwd -m fixed.bin long.mel | thresh-events | grep -oE 'chirp|thud' | xargs | grep -x chirp
 }
 
 @test "a name in another letter case is a new class, with a hint" {
