@@ -1,13 +1,14 @@
 # Trains and scores the shipped model; see models/README.md.
-.PHONY: model model-scores sounds
-unexport CORPUS
+.PHONY: model model-music model-scores sounds
+unexport CORPUS TEACHER
 corpus := $(or $(value CORPUS),$(or $(SEDPIPE_SHARED),../shared)/corpus)
 
 model: ## repeat models/mpr.bin from CORPUS=folder, as build/model/mpr.bin
+model-music: ## fine-tune it on music and talk, as build/model/mpr-music.bin [TEACHER=yamnet.bin]
 model-scores: ## the model card's figures for MODEL=file on CORPUS=folder
-sounds: ## download the Debian packages of music and talk that those two use
+sounds: ## download the Debian packages of music and talk for training and scoring
 
-ifneq ($(filter model model-scores sounds,$(MAKECMDGOALS)),)
+ifneq ($(filter model model-music model-scores sounds,$(MAKECMDGOALS)),)
 WORK ?= $(BUILD)/model
 include $(ROOT)/pipelines/experiments/step.mk
 
@@ -27,7 +28,7 @@ sounds: $(SOUND_LISTS)
 	@echo 'The sounds are in $(SOUNDS), and their terms in $(SOUNDS)/copyright'
 endif
 
-ifneq ($(filter model model-scores,$(MAKECMDGOALS)),)
+ifneq ($(filter model model-music model-scores,$(MAKECMDGOALS)),)
 ifeq ($(call exists,$(corpus)/dev/scenes),)
 $(error $(corpus): no folder "dev/scenes" there; name the corpus with CORPUS=folder)
 endif
@@ -56,14 +57,44 @@ $(call stage,1,,$(short_scenes) $(train),--steps 3800)
 $(call stage,2,1,$(short_scenes) $(train),--steps 2800 --rate 0.0012 --ramp 0.05 --band-limit 0.15)
 $(call stage,3,2,$(long_scenes) $(train),--steps 700 --rate 0.0003 --ramp 0.05 --band-limit 0.15 $(long_crops))
 
+# The teacher labels the gathered music, and finds the pieces that are not what their package says.
+teacher := $(call quote,$(or $(value TEACHER),yamnet.bin))
+CLASS_MAP := $(ROOT)/pipelines/recipes/audioset-classes.tsv
+taught = $(call step,$(SOUNDS)/$(1).post,$(call sound_lists,train/$(1)),$(call watch,$(teacher)) \
+	cat $(call sound_lists,train/$(1)) | wav2mel -m $(teacher) -l - | crnn-fwd -m $(teacher)) \
+	$(call step,$(SOUNDS)/$(1).tsv,$(SOUNDS)/$(1).post $(CLASS_MAP), \
+	thresh-events --class-map $(CLASS_MAP) $(2) $(SOUNDS)/$(1).post)
+$(call taught,music,-t 0.3)
+$(call taught,talk,-t 0.5 --keep Speech)
+$(call step,$(WORK)/music.mel,$(call sound_lists,train/music), \
+	cat $(call sound_lists,train/music) | wav2mel -l -)
+$(call step,$(WORK)/bank.list,$(SOUNDS)/music.tsv $(SOUNDS)/talk.tsv,$(call watch,$(train)) \
+	bash $(call ours,pipelines/bank.sh) $(train) $(SOUNDS) $(WORK)/bank $(call sound_lists,train))
+
+with_music := --ramp 0.05 --scaling-offset -40 --soft $(SOUNDS)/music.post --class-map $(CLASS_MAP) \
+	$(WORK)/music.mel
+music_inputs := $(WORK)/bank.list $(WORK)/music.mel
+harsh_scenes := $(short_scenes) --peak -60,0 --telephone 0.15 --loud 0.12 $(WORK)/bank
+harsh_training := --batch 25,6,1 --band-limit 0.15 --gain 12 --endless-share 0.85
+mild_scenes := $(long_scenes) --peak -55,0 --telephone 0.1 --loud 0.08 $(WORK)/bank
+mild_training := $(long_crops) --band-limit 0.15 --endless-share 0.93
+$(call step,$(WORK)/shipped/model.bin,$(ROOT)/models/mpr.bin,cat $(ROOT)/models/mpr.bin)
+$(call stage,4,shipped,$(harsh_scenes),--steps 1200 --rate 0.0009 $(harsh_training) $(with_music),$(music_inputs))
+$(call stage,5,4,$(mild_scenes),--steps 800 --rate 0.00025 $(mild_training) $(with_music),$(music_inputs))
+
 profile = $(ROOT)/pipelines/recipes/shipped-$(1).tsv
-$(call step,$(WORK)/mpr.bin,$(WORK)/3/model.bin $(call profile,*), \
-	crnn-model strip -o - $(WORK)/3/model.bin | \
+# $(call finished,FILE,STAGE)
+finished = $(call step,$(WORK)/$(1),$(WORK)/$(2)/model.bin $(call profile,*), \
+	crnn-model strip -o - $(WORK)/$(2)/model.bin | \
 	crnn-model store -o - - raw $(call profile,raw) | \
 	crnn-model store -o - - median $(call profile,median) | \
 	crnn-model store -o - --default - boxes $(call profile,boxes))
+$(call finished,mpr.bin,3)
+$(call finished,mpr-music.bin,5)
 
 model: $(WORK)/mpr.bin
+model-music: $(WORK)/mpr-music.bin
+model model-music:
 	@echo the model is $<
 
 CARD := $(WORK)/card
