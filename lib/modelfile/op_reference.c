@@ -233,7 +233,7 @@ void softmax_reference(const Operands *o) {
 void transpose_reference(const Operands *o) {
     const int rank = o->out->rank;
     const size_t count = shape_size(o->out);
-    size_t strides[MAX_RANK], from = 0;
+    size_t strides[MAX_RANK] = {0}, from = 0;
     int position[MAX_RANK] = {0};
     for (int axis = 0; axis < rank; axis++)
         strides[axis] = shape_span(o->in[0], o->node->list.dims[axis] + 1, rank);

@@ -101,8 +101,8 @@ static Conv lay_out_conv(const Layer *layer, Bump *bump) {
     }
     const int inputs = conv.linear.inputs, outputs = node ? node->width : conv.depthwise.channels;
     conv.tile = (size_t)inputs * outputs <= SMALL_WEIGHTS
-                    ? TILE_MULTIPLE * MAX(1, TILE_FLOATS / TILE_MULTIPLE / (inputs + outputs))
-                    : MAX(1, MIN(DEEP_TILE, MAX_TILE_FLOATS / inputs));
+                    ? TILE_MULTIPLE * MAX(1, TILE_FLOATS / TILE_MULTIPLE / MAX(inputs + outputs, 1))
+                    : MAX(1, MIN(DEEP_TILE, MAX_TILE_FLOATS / MAX(inputs, 1)));
     return conv;
 }
 

@@ -77,7 +77,8 @@ static Loops loops_of(const Shape *const *in, const Shape *out) {
 
 static void apply_binary(Binary function, const Operands *o) {
     const Loops loops = loops_of(o->in, o->out);
-    const size_t block = loops.lengths[0] * loops.lengths[1], blocks = shape_size(o->out) / block;
+    const size_t block = loops.lengths[0] * loops.lengths[1],
+                 blocks = shape_size(o->out) / MAX(block, 1);
     for (size_t n = 0; n < blocks; n++) {
         Operand operands[2];
         for (int k = 0; k < 2; k++) {
@@ -142,7 +143,7 @@ static bool apply_kernel(const Operands *o) {
     _Static_assert(OP_MINIMUM - OP_ADD == BINARY_MINIMUM, "both list the functions in one order");
     if (OPS[op].scalar && o->node->input_count == 1)
         apply_unary(o->node, o->x[0], shape_size(o->out), o->y);
-    else if (OPS[op].scalar)
+    else if (OPS[op].scalar && o->x[1])
         apply_binary((Binary)(op - OP_ADD), o);
     else if (op == OP_AVERAGE_POOL || op == OP_MAX_POOL)
         return apply_pool(o);
@@ -166,7 +167,7 @@ static Operands operands_of(const OpContext *op, int clip) {
 static void clip_forward(void *context, int clip, int thread) {
     (void)thread;
     const Operands operands = operands_of(context, clip);
-    if (!apply_kernel(&operands))
+    if (!operands.x[0] || !apply_kernel(&operands)) // a constant has no input
         OPS[operands.node->op].reference(&operands);
 }
 
