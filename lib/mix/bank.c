@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "kernel/signal.h"
+#include "mix/kinds.h"
 
 enum { MAX_SOUND_SECONDS = 3600, MIN_STEADY_SECONDS = 2, LEVELS_PER_SECOND = 25 };
 static const float SILENCE = 0.003f;    // of the peak: -50 dB
@@ -48,11 +49,24 @@ bool bank_open(Bank *bank, const char *folder, int rate, Error *err) {
     *bank = (Bank){.rate = rate};
     if (!is_folder(folder))
         return FAIL(err, "%s: not a folder", folder);
-    return open_set(&bank->foreground, folder, "foreground", true, err) &&
-           open_set(&bank->background, folder, "background", false, err) &&
-           open_set(&bank->distractors, folder, "distractor", false, err) &&
-           (bank->foreground.paths.count ||
-            FAIL(err, "%s: no audio files in foreground/CLASS/", folder));
+    if (!open_set(&bank->foreground, folder, "foreground", true, err) ||
+        !open_set(&bank->background, folder, "background", false, err) ||
+        !open_set(&bank->distractors, folder, "distractor", false, err))
+        return false;
+    if (bank->foreground.paths.count == 0)
+        return FAIL(err, "%s: no audio files in foreground/CLASS/", folder);
+    return kinds_read(bank, folder, err);
+}
+
+int draw_kind(const SoundSet *set, Random *random) {
+    uint64_t total = 0;
+    for (int kind = 0; kind < set->kinds.count; kind++)
+        total += set->rules[kind].weight;
+    int64_t left = (int64_t)random_below(random, total);
+    int kind = 0;
+    while ((left -= set->rules[kind].weight) >= 0)
+        kind++;
+    return kind;
 }
 
 static void free_set(SoundSet *set) {
@@ -60,6 +74,7 @@ static void free_set(SoundSet *set) {
         free(set->sounds[i].samples);
     free(set->sounds);
     free(set->first);
+    free(set->rules);
     names_free(&set->paths);
     names_free(&set->kinds);
 }
@@ -68,6 +83,7 @@ void bank_free(Bank *bank) {
     free_set(&bank->foreground);
     free_set(&bank->background);
     free_set(&bank->distractors);
+    names_free(&bank->classes);
 }
 
 static Decoder *open_decoder(const char *path, Error *err) {

@@ -9,7 +9,7 @@
 #include "mix/voice.h"
 #include "mix/warp.h"
 
-enum { PLACING_TRIES = 8, LONGEST_BURST = 7 };
+enum { PLACING_TRIES = 8, LONGEST_BURST = 7, LAYERS = 2 };
 static const double LEVEL_SPREAD_DB =
     8; // around a scene's own level, so that few sounds are masked
 static const Range LOUD_DB = {15, 45};
@@ -29,7 +29,8 @@ struct Composer {
 // One sound, or a burst of them, as it is being placed.
 typedef struct {
     Voice voice;
-    const char *label; // NULL for a distractor
+    bool is_event;     // from the foreground
+    const char *label; // or NULL
     bool keeps_clear;  // of other labels
     double extra_db;   // beyond the range of the other sounds' levels
     float level, send;
@@ -176,7 +177,7 @@ static bool play_layer(Composer *self, Source *source, Span span, Error *err) {
 static bool place(Composer *self, Source *source, Error *err) {
     const MixSettings *settings = self->settings;
     double snr_db = self->snr_db + draw_near_zero(self->random, LEVEL_SPREAD_DB);
-    snr_db -= source->label ? 0 : random_uniform(self->random, 0, 6);
+    snr_db -= source->is_event ? 0 : random_uniform(self->random, 0, 6);
     snr_db = fmin(fmax(snr_db, settings->snr_db.low), settings->snr_db.high);
     source->level = from_decibels(snr_db + source->extra_db);
     source->send = from_decibels(self->distance_db + draw_near_zero(self->random, 5));
@@ -198,8 +199,9 @@ static bool place(Composer *self, Source *source, Error *err) {
 static bool add_event(Composer *self, Error *err) {
     const MixSettings *settings = self->settings;
     const SoundSet *set = &self->player.bank->foreground;
-    int kind = draw_int(self->random, 0, set->kinds.count - 1);
-    Source source = {.label = set->kinds.items[kind],
+    int kind = draw_kind(set, self->random);
+    Source source = {.is_event = true,
+                     .label = set->rules[kind].label,
                      .keeps_clear = !draw_chance(self->random, settings->overlap_share)};
     Generator *generator = kind == settings->buzz_class    ? generate_buzz
                            : kind == settings->alarm_class ? generate_alarm
@@ -216,6 +218,10 @@ static Voice draw_noise(Composer *self) {
                                 draw_chance(self->random, 0.25) ? generate_hum : generate_noise);
 }
 
+static const char *voice_label(const Voice *voice) {
+    return voice->generator ? NULL : voice->set->rules[voice->kind].label;
+}
+
 // Backgrounds and noise come and go too, or any steady sound with an onset would be an event.
 static bool place_distractor(Composer *self, Source source, Error *err) {
     const Bank *bank = self->player.bank;
@@ -226,6 +232,7 @@ static bool place_distractor(Composer *self, Source source, Error *err) {
         source.voice = draw_noise(self);
     else if (!voice_from_shelf(&self->player, set, -1, &source.voice, err))
         return false;
+    source.label = voice_label(&source.voice);
     return place(self, &source, err);
 }
 
@@ -244,7 +251,9 @@ static bool add_loud_distractor(Composer *self, Error *err) {
     return place_distractor(self, source, err);
 }
 
-static bool add_background(Composer *self, Error *err) {
+// Leaves each layer's label, or NULL, in `labels`. They are for later, since events keep clear of
+// the labels that a scene has.
+static bool add_background(Composer *self, const char *labels[LAYERS], Error *err) {
     const SoundSet *set = &self->player.bank->background;
     float level = 1;
     if (draw_chance(self->random, self->settings->clean_share)) {
@@ -261,6 +270,7 @@ static bool add_background(Composer *self, Error *err) {
         else if (!voice_from_shelf(&self->player, set, -1, &source.voice, err))
             return false;
         source.voice.steady = true;
+        labels[layer] = voice_label(&source.voice);
         if (!play(self, &source, &span, err))
             return false;
     }
@@ -317,12 +327,16 @@ bool compose(Composer *self, Scene *scene, Error *err) {
 
     bool empty = draw_chance(self->random, settings->empty_share);
     bool bare = empty && draw_chance(self->random, 0.3); // nothing but the background
-    if (!add_background(self, err) ||
+    const char *labels[LAYERS] = {0};
+    if (!add_background(self, labels, err) ||
         (!empty && !add_sounds(self, add_event, settings->events, err)) ||
         (!bare && !add_sounds(self, add_distractor, settings->distractors, err)))
         return false;
     if (draw_optional(self, settings->loud_share) && !add_loud_distractor(self, err))
         return false;
+    for (int i = 0; i < LAYERS; i++)
+        if (labels[i] && !label_span(scene, settings, labels[i], 0, scene->length, err))
+            return false;
     finish_labels(scene, settings);
     return record(self, err);
 }

@@ -170,7 +170,7 @@ static bool open_outputs(Run *run, Error *err) {
                      .width = 1,
                      .hop = 1,
                      .rate = run->settings->rate,
-                     .classes = run->bank->foreground.kinds};
+                     .classes = run->bank->classes};
     if (folder && mkdir(folder, 0777) && errno != EEXIST)
         return FAIL_ERRNO(err, folder);
     if (!folder && !output_reserve("-", FILE_GENERATED, err))

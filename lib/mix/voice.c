@@ -38,7 +38,7 @@ bool voice_from_shelf(Player *self, const SoundSet *set, int kind, Voice *voice,
     const MixSettings *settings = self->settings;
     Random *random = &self->random;
     *voice = (Voice){.set = set, .equalizer.rate = settings->rate};
-    voice->kind = kind < 0 ? draw_int(random, 0, set->kinds.count - 1) : kind;
+    voice->kind = kind < 0 ? draw_kind(set, random) : kind;
     voice->index = draw_int(random, set->first[voice->kind], set->first[voice->kind + 1] - 1);
     if (!take_sound(self, voice, err))
         return false;
