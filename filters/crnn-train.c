@@ -51,6 +51,9 @@ int main(int argc, char **argv) {
                      "another model's posteriors of the clips, to learn from; may be repeated"),
         OPTION_TEXT(0, "class-map", "TABLE", &data->class_map,
                     "merge and rename the classes of --soft as the table says"),
+        OPTION_TEXTS(
+            0, "extra", "STREAM", &data->extra_streams,
+            "another model's posteriors of any classes, for training-only outputs to learn; may be repeated"),
         OPTION_FLAG(0, "allow-missing", &data->allow_missing,
                     "skip and count label rows that match no clip"),
         OPTION_FLAG(0, "clip-events", &data->clip_events,

@@ -190,6 +190,6 @@ bool assemble(Model *model, const Names *classes, const Rows *rows, const Heads 
         return false;
     // Heads that only training reads know nothing of the new classes.
     model->outputs[OUTPUT_CNN_FRAMES] = model->outputs[OUTPUT_CNN_ATTENTION] = -1;
-    model->outputs[OUTPUT_DOMAIN] = -1;
+    model->outputs[OUTPUT_DOMAIN] = model->outputs[OUTPUT_EXTRA] = -1;
     return model_prune(model, err) && model_check_values(model, err);
 }

@@ -80,7 +80,12 @@ static int hidden_width(const Blueprint *blueprint) {
 }
 
 bool model_add_branches(Model *model, const Blueprint *blueprint, Error *err) {
-    Builder builder = {model, model->outputs[OUTPUT_EMBEDDING], .err = err};
+    Builder builder = {model, model->nodes[model->outputs[OUTPUT_FRAMES]].inputs[0], .err = err};
+    if (blueprint->extra_width > 0)
+        add_head(&builder, OUTPUT_EXTRA, blueprint->extra_width);
+    if (builder.last < 0)
+        return false;
+    builder.last = model->outputs[OUTPUT_EMBEDDING];
     if (!blueprint->cnn_head && !blueprint->discriminator)
         return true;
     if (builder.last < 0)

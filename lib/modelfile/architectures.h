@@ -16,6 +16,7 @@ typedef struct {
     int architecture;
     double dropout;
     bool cnn_head, discriminator; // training-only branches from the CNN's output
+    int extra_width;              // of a training-only head beside that of the classes, or 0
 } Blueprint;
 
 // A model with zeroed values, a 10 s filled window, min-max scaling and the default profiles.

@@ -71,7 +71,7 @@ static bool check_output(const Model *model, int output, Error *err) {
     if (index < 0)
         return true;
     const Node *node = &model->nodes[index];
-    const bool of_training = output >= OUTPUT_CNN_FRAMES && output <= OUTPUT_DOMAIN;
+    const bool of_training = output >= OUTPUT_CNN_FRAMES && output <= OUTPUT_EXTRA;
     const bool has_rows = !model->patch_step && output != OUTPUT_TAGS;
     if (node->training_only && !of_training)
         return FAIL(err, "node %s is for training only", node->name);
@@ -79,7 +79,7 @@ static bool check_output(const Model *model, int output, Error *err) {
         return FAIL(err, "its width depends on the length of the input");
     int width = model_output_width(model, output);
     int wanted = output == OUTPUT_DOMAIN ? 1 : model->classes.count;
-    if (output != OUTPUT_EMBEDDING && width != wanted)
+    if (output != OUTPUT_EMBEDDING && output != OUTPUT_EXTRA && width != wanted)
         return FAIL(err, "it is %d wide and should be %d", width, wanted);
     int rows = model->nodes[model->outputs[model_score_output(model)]].shape.dims[0];
     if (has_rows && node->shape.dims[0] != rows)

@@ -26,7 +26,8 @@ enum {
 
 // The named outputs. All but the tags have a row per output frame, along their first axis; in a
 // model of patches, the whole value is one frame. A model has either frames or posteriors.
-#define OUTPUT_CHOICES "embedding|frames|attention|cnn_frames|cnn_attention|domain|posteriors|tags"
+#define OUTPUT_CHOICES                                                                             \
+    "embedding|frames|attention|cnn_frames|cnn_attention|domain|extra|posteriors|tags"
 enum {
     OUTPUT_EMBEDDING,     // features, such as the CNN's output
     OUTPUT_FRAMES,        // logits per class
@@ -34,6 +35,7 @@ enum {
     OUTPUT_CNN_FRAMES,    // the same two from a head on the CNN
     OUTPUT_CNN_ATTENTION, //
     OUTPUT_DOMAIN,        // one logit, real against synthetic
+    OUTPUT_EXTRA,         // other models' logits, of any width
     OUTPUT_POSTERIORS,    // scores from 0 to 1, of a network that does not end in a sigmoid
     OUTPUT_TAGS,          // per clip: scores from 0 to 1, in place of pooling the frames
     OUTPUT_COUNT

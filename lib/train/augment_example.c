@@ -80,13 +80,16 @@ static void mix_labels(const Geometry *geometry, const TimeMap *map, const Examp
     out->label_weight = blend(a->label_weight, b->label_weight, weight);
     out->tag_weight = blend(a->tag_weight, b->tag_weight, weight);
     out->real = blend(a->real, b->real, weight);
+    out->extras = a == b ? a->extras : NULL;
 
     size_t classes = geometry->classes;
     int stride = geometry->stride;
     for (size_t c = 0; c < classes; c++)
         out->tags[c] = (float)blend(a->tags[c], b->tags[c], weight);
     for (int frame = 0; frame < out->outputs; frame++) {
-        size_t from = source_frame(map, frame * stride + stride / 2) / stride * classes;
+        size_t source = source_frame(map, frame * stride + stride / 2) / stride;
+        size_t from = source * classes;
+        out->times[frame] = a->times[source];
         for (size_t to = frame * classes, end = to + classes; to < end; to++, from++) {
             out->labels[to] = (float)blend(a->labels[from], b->labels[from], weight);
             out->hard[to] = (a_hard && a->hard[from]) || (b_hard && b->hard[from]);
@@ -107,6 +110,8 @@ static void mask_time(const Recipe *recipe, const Geometry *geometry, Random *ra
             example->features[i] = level;
         for (size_t i = first * classes; i < (first + length) * classes; i++)
             example->labels[i] = example->hard[i] = 0;
+        for (int i = first; i < first + length; i++)
+            example->times[i] = NAN;
     }
 }
 

@@ -15,6 +15,8 @@ static const double EDGE_TOLERANCE = 1e-6;
 void clip_free(Clip *clip) {
     free(clip->events);
     free(clip->soft.values);
+    for (int i = 0; i < MAX_EXTRA_MODELS; i++)
+        free(clip->extras[i].values);
     free(clip->blocks);
     free(clip->values);
     *clip = (Clip){0};
@@ -48,14 +50,19 @@ void clip_add_frames(Clip *clip, const float *values, int frames, int bands) {
     clip->frames += frames;
 }
 
+static uint64_t hash_scores(const SoftLabels *soft, uint64_t seed) {
+    if (!soft->values)
+        return seed;
+    int timing[] = {soft->hop, soft->rate, soft->lead};
+    return XXH64(soft->values, soft->frames * soft->classes * sizeof(float),
+                 XXH64(timing, sizeof timing, seed));
+}
+
 uint64_t clip_fingerprint(const Clip *clip, uint64_t seed) {
     uint64_t facts[] = {clip->hash, clip->kind, clip->domain};
-    const SoftLabels *soft = &clip->soft;
-    if (soft->values) {
-        int timing[] = {soft->hop, soft->rate, soft->lead};
-        seed = XXH64(soft->values, soft->frames * soft->classes * sizeof(float),
-                     XXH64(timing, sizeof timing, seed));
-    }
+    seed = hash_scores(&clip->soft, seed);
+    for (int i = 0; i < MAX_EXTRA_MODELS; i++)
+        seed = hash_scores(&clip->extras[i], seed);
     return XXH64(clip->events, clip->event_count * sizeof(Event), XXH64(facts, sizeof facts, seed));
 }
 
@@ -164,6 +171,9 @@ bool clip_crop(const Clip *clip, int kind, int64_t first, const Geometry *geomet
         clip->domain == DOMAIN_UNKNOWN ? clip->kind != DATA_STRONG : clip->domain == DOMAIN_REAL;
 
     double start = (double)first * geometry->front_end->hop / geometry->front_end->rate;
+    example->extras = clip->extras;
+    for (int frame = 0; frame < example->outputs; frame++)
+        example->times[frame] = start + (frame + 0.5) * output_period(geometry);
     if (clip->soft.values)
         mark_soft_labels(&clip->soft, start, geometry, example);
     for (int i = 0; i < clip->event_count; i++) {

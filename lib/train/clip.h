@@ -21,16 +21,6 @@ typedef struct {
     int64_t first_frame, offset;
 } Block;
 
-// Another model's scores for a clip, at that model's own frame rate.
-typedef struct {
-    int hop, rate, lead; // as in a stream's header
-    int classes;
-    int64_t frames;
-    double duration;
-    float *values; // [frames][classes]
-    size_t capacity;
-} SoftLabels;
-
 // Zero-initialise it.
 typedef struct {
     const char *name; // borrowed
@@ -41,6 +31,7 @@ typedef struct {
     Event *events; // a weak clip's have no times
     int event_count;
     SoftLabels soft; // if it has values, they are a strong clip's labels, in place of events
+    SoftLabels extras[MAX_EXTRA_MODELS]; // targets of the extra outputs, where they have values
 
     const FeatureFile *file; // or NULL, and then the features are in `values`
     Block *blocks;

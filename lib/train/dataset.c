@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "labels/match.h"
+#include "train/extra_targets.h"
 #include "train/soft_targets.h"
 
 // The label files of one corpus, weakest first, so that a stronger label replaces a weaker one.
@@ -228,8 +229,10 @@ static bool load(Dataset *dataset, const DataFiles *files, LabelFileList *traini
     if (!apply_labels(dataset, &dataset->training, training, files, err) ||
         !apply_labels(dataset, &dataset->validation, validation, files, err))
         return false;
-    return soft_targets_apply(soft, &dataset->classes, &dataset->training,
-                              files->allow_missing ? &dataset->missing : NULL, err);
+    int *missing = files->allow_missing ? &dataset->missing : NULL;
+    return soft_targets_apply(soft, &dataset->classes, &dataset->training, missing, err) &&
+           extra_targets_read(&files->extra_streams, &dataset->training, &dataset->extra_width,
+                              missing, err);
 }
 
 bool dataset_load(Dataset *dataset, const DataFiles *files, const Recipe *recipe, const Model *base,

@@ -13,8 +13,9 @@ typedef struct {
     char *const *streams;
     int stream_count;
     LabelLists labels;
-    TextList soft_streams; // another model's posteriors of the training clips
-    const char *class_map; // for those, or NULL
+    TextList soft_streams;  // another model's posteriors of the training clips
+    const char *class_map;  // for those, or NULL
+    TextList extra_streams; // other models' posteriors, for the extra outputs
     TextList valid_streams;
     LabelLists valid_labels;
     LabelOptions label_options;
@@ -34,6 +35,7 @@ typedef struct {
     Corpus training, validation;
     Names classes;
     ClipList kinds[DATA_KINDS], valid;
+    int extra_width;    // the classes of the extra streams
     int unseen_classes; // of the starting model, that no label names
     int late_events;    // that clipping left out
     int unnamed;        // validation clips that no label names

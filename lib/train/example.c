@@ -13,12 +13,13 @@ Geometry geometry_of(const Model *model) {
 
 Example *examples_create(const Geometry *geometry, int count, Error *err) {
     size_t values = (size_t)geometry->window * geometry->front_end->bands;
-    size_t labels = (size_t)output_count(geometry, geometry->window) * geometry->classes;
+    size_t outputs = output_count(geometry, geometry->window), labels = outputs * geometry->classes;
     Example *examples = allocate(count, sizeof *examples, err);
     for (int i = 0; examples && i < count; i++) {
         Example *example = &examples[i];
         if (!(example->features = allocate_floats(values, err)) ||
             !(example->labels = allocate(labels, sizeof(float), err)) ||
+            !(example->times = allocate(outputs, sizeof(double), err)) ||
             !(example->hard = allocate(labels, 1, err)) ||
             !(example->tags = allocate(geometry->classes, sizeof(float), err))) {
             examples_free(examples, count);
@@ -34,6 +35,7 @@ void examples_free(Example *examples, int count) {
         free(examples[i].labels);
         free(examples[i].hard);
         free(examples[i].tags);
+        free(examples[i].times);
     }
     free(examples);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "nn/tagging.h"
+#include "train/extra_targets.h"
 #include "train/losses.h"
 
 enum { HEADS = 3 }; // the student's, the teacher's, and the one on the student's CNN
@@ -166,6 +167,10 @@ void objective_clip(const Objective *objective, const Example *example, const Ou
             head_forward(objective, outputs, frames, outputs->teacher + OUTPUT_FRAMES, &scratch);
         terms[TERM_CONSISTENCY] = consistency_term(objective, &student, &teacher);
     }
+    if (outputs->student[OUTPUT_EXTRA])
+        terms[TERM_CONSISTENCY] +=
+            extra_loss(example, outputs->student[OUTPUT_EXTRA], objective->extra_width,
+                       recipe->extra_weight / objective->frames, outputs->gradient[OUTPUT_EXTRA]);
     if (outputs->student[OUTPUT_CNN_FRAMES]) {
         Head cnn = head_forward(objective, outputs, frames, outputs->student + OUTPUT_CNN_FRAMES,
                                 &scratch);

@@ -8,7 +8,7 @@
 enum {
     TERM_STRONG,      // frames against labels
     TERM_WEAK,        // tags against labels
-    TERM_CONSISTENCY, // frames and tags against the teacher's
+    TERM_CONSISTENCY, // frames and tags against the teacher's, and the extra outputs
     TERM_REGULARISER, // TCL or MPR
     TERM_CNN_TAGS,    // the CNN head's tags against labels, and against the student's tags
     TERM_DOMAIN,      // the discriminator
@@ -18,7 +18,7 @@ enum {
 // What the clips of one batch share.
 typedef struct {
     const Recipe *recipe;
-    int classes, pooling, embedding_width;
+    int classes, pooling, embedding_width, extra_width;
     const float *class_weights; // TBFL's
     double ramp;
 

@@ -21,7 +21,8 @@ static bool note_inputs(const TrainJob *job, Error *err) {
     if (!input_note(job->from, err) || !input_note(data->label_options.label_map, err) ||
         !inputs_note(data->streams, data->stream_count, err))
         return false;
-    if (!note_list(&data->soft_streams, err) || !input_note(data->class_map, err))
+    if (!note_list(&data->soft_streams, err) || !note_list(&data->extra_streams, err) ||
+        !input_note(data->class_map, err))
         return false;
     return note_list(&data->valid_streams, err) && note_labels(&data->labels, err) &&
            note_labels(&data->valid_labels, err);

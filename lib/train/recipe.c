@@ -39,6 +39,7 @@ Recipe recipe_default(void) {
         .alphas = {UNSET, UNSET, UNSET},
         .domain_rate = 1e-3,
         .domain_weighted = true,
+        .extra_weight = 0.3,
         .mixup = 0.5,
         .mixup_alpha = 0.2,
         .shift = 1,
@@ -159,6 +160,8 @@ void recipe_options(Recipe *r, Option *table) {
         SWITCH(
             "domain-weighted", &r->domain_weighted,
             "weigh each frame's domain loss by the student's distance from the teacher (default: yes)"),
+        REAL("extra-weight", "X", &r->extra_weight, 0, 1e6,
+             "weight of the loss of the outputs that learn from --extra (default: 0.3)"),
 
         REAL("mixup", "X", &r->mixup, 0, 1, "share of the batches that get mixup (default: 0.5)"),
         REAL("mixup-alpha", "X", &r->mixup_alpha, 0.01, 4,

@@ -43,7 +43,7 @@ typedef struct {
     int loss, strong_tags, regulariser, event_any;
     double gamma, tbfl_k, tbfl_beta, alphas[3];
 
-    double tag_consistency, domain_weight, domain_rate;
+    double tag_consistency, domain_weight, domain_rate, extra_weight;
     int domain_weighted;
 
     double mixup, mixup_alpha, shift, warp, time_mask, gain, tilt, band_limit, filter, noise;

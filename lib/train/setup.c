@@ -186,7 +186,7 @@ static bool freeze_up_to(Model *model, const char *name, Error *err) {
 
 // Whether the recipe's losses have outputs to work on.
 static bool check_outputs(const Model *model, const Recipe *recipe, Error *err) {
-    for (int output = OUTPUT_FRAMES; output <= OUTPUT_DOMAIN; output++)
+    for (int output = OUTPUT_FRAMES; output <= OUTPUT_EXTRA; output++)
         if (model->outputs[output] >= 0 && model->nodes[model->outputs[output]].frozen)
             return FAIL(err, "the output \"%s\" is frozen; freeze only what comes before it",
                         choice_name(OUTPUT_CHOICES, output).text);
@@ -210,7 +210,8 @@ Model *setup_model(Recipe *recipe, const Dataset *dataset, const Model *base, Ra
     Blueprint blueprint = {.architecture = grafted ? ARCHITECTURE_CRNN : recipe->architecture,
                            .dropout = grafted ? 0 : recipe->dropout,
                            .cnn_head = recipe->tag_consistency > 0,
-                           .discriminator = recipe->domain_weight > 0};
+                           .discriminator = recipe->domain_weight > 0,
+                           .extra_width = recipe->extra_weight > 0 ? dataset->extra_width : 0};
     const FrontEnd *front_end = &dataset->training.front_end;
     Model *model = grafted ? model_for_inference(base, err)
                            : model_create(&blueprint, front_end, &dataset->classes, err);

@@ -83,6 +83,28 @@ done:
     return ok;
 }
 
+int *soft_targets_match(const SoftTargets *targets, const Corpus *corpus, int *missing,
+                        Error *err) {
+    int culprit, *matches = match_clips(&targets->names, &corpus->names, &culprit, err);
+    bool ok = matches;
+    for (int i = 0; ok && i < targets->names.count; i++) {
+        const char *name = targets->names.items[i];
+        double duration = targets->clips[i].duration;
+        if (matches[i] < 0 && missing)
+            ++*missing;
+        else if (matches[i] < 0)
+            ok = FAIL(err, "clip \"%s\" is in no stream of features; see --allow-missing", name);
+        else if (fabs(duration - corpus->clips[matches[i]].duration) > DURATION_TOLERANCE)
+            ok = FAIL(err, "clip \"%s\" lasts %g s here, and %g s in the features", name, duration,
+                      corpus->clips[matches[i]].duration);
+    }
+    if (ok)
+        return matches;
+    free(matches);
+    error_prefix(err, "%s", targets->path);
+    return NULL;
+}
+
 static bool has_tag(const Clip *clip, int label) {
     for (int i = 0; i < clip->event_count; i++)
         if (clip->events[i].label == label)
@@ -93,9 +115,6 @@ static bool has_tag(const Clip *clip, int label) {
 // `columns` has the column of `given` for each of the `classes` that are trained.
 static bool give_labels(Clip *clip, const SoftLabels *given, const int *columns, int classes,
                         Error *err) {
-    if (fabs(given->duration - clip->duration) > DURATION_TOLERANCE)
-        return FAIL(err, "clip \"%s\" lasts %g s here, and %g s in the features", clip->name,
-                    given->duration, clip->duration);
     if (clip->kind == DATA_STRONG || given->frames == 0)
         return true;
     SoftLabels soft = *given;
@@ -122,35 +141,24 @@ bool soft_targets_apply(const SoftTargets *targets, const Names *classes, Corpus
     if (!targets->path)
         return true;
     bool ok = false;
-    int culprit, *matches = NULL, *columns = allocate(classes->count, sizeof *columns, err);
+    int *matches = NULL, *columns = allocate(classes->count, sizeof *columns, err);
     if (!columns)
         goto done;
     for (int c = 0; c < classes->count; c++)
         if ((columns[c] = class_find(&targets->classes, classes->items[c])) < 0) {
-            error_set(err, "it has no scores for the class \"%s\"; see --class-map",
-                      classes->items[c]);
+            error_set(err, "%s: it has no scores for the class \"%s\"; see --class-map",
+                      targets->path, classes->items[c]);
             goto done;
         }
-    if (!(matches = match_clips(&targets->names, &corpus->names, &culprit, err)))
-        goto done;
-    for (int i = 0; i < targets->names.count; i++) {
-        if (matches[i] >= 0) {
-            if (!give_labels(&corpus->clips[matches[i]], &targets->clips[i], columns,
-                             classes->count, err))
-                goto done;
-        } else if (missing) {
-            ++*missing;
-        } else {
-            error_set(err, "clip \"%s\" is in no stream of features; see --allow-missing",
-                      targets->names.items[i]);
-            goto done;
-        }
-    }
-    ok = true;
+    ok = (matches = soft_targets_match(targets, corpus, missing, err));
+    for (int i = 0; ok && i < targets->names.count; i++)
+        if (matches[i] >= 0)
+            ok = give_labels(&corpus->clips[matches[i]], &targets->clips[i], columns,
+                             classes->count, err);
 done:
     free(matches);
     free(columns);
-    return ok || FAIL_IN(err, "%s", targets->path);
+    return ok;
 }
 
 void soft_targets_free(SoftTargets *targets) {

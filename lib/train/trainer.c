@@ -46,7 +46,7 @@ static bool create_pass(Trainer *trainer, int which, Mode mode, Pass **pass, Err
 }
 
 static bool has_loss(const Model *model, const Recipe *recipe, int output) {
-    return model->outputs[output] >= 0 && output <= OUTPUT_DOMAIN &&
+    return model->outputs[output] >= 0 && output <= OUTPUT_EXTRA &&
            (output != OUTPUT_EMBEDDING || recipe->regulariser != REGULARISER_NONE);
 }
 
@@ -145,6 +145,7 @@ static void set_objective(Trainer *trainer, double ramp) {
                                      .classes = model->classes.count,
                                      .pooling = model->pooling,
                                      .embedding_width = embedding_width,
+                                     .extra_width = trainer->sampler->dataset->extra_width,
                                      .class_weights = trainer->class_weights,
                                      .ramp = ramp};
 }
