@@ -1,4 +1,4 @@
-# crnn-train --soft: learning from another model's posteriors.
+# crnn-train --soft and --extra: learning from another model's posteriors.
 load common
 load scores
 load train
@@ -71,4 +71,25 @@ highest() {
     [[ ! -e m.bin ]]
     wav2mel a/a[0-4].wav | train --soft teacher.post --allow-missing -o m.bin 2>notes
     grep 'skipped 10 names' notes
+}
+
+@test "extra outputs learn a teacher's own classes, carry over to the next stage, and are stripped" {
+    alone=(-s a.strong --consistency 0 --mixup 0 --extra teacher.post --extra-weight 1 a.mel)
+    train "${alone[@]}" --steps 120 --rate 0.01 --log first.tsv -o m.bin
+    train "${alone[@]}" --from m.bin --log next.tsv -o next.bin
+    untaught=$(column consistency first.tsv | sed -n 1p)
+    holds "$untaught > 0.6 && $(column consistency next.tsv | sed -n 1p) < $untaught / 2"
+    [[ $(crnn-model info m.bin | grep -c '^class') == 3 ]]
+    crnn-model strip -o stripped.bin m.bin
+    [[ $(crnn-model info m.bin) == *extra* && $(crnn-model info stripped.bin) != *$'\nnode\textra'* ]]
+    cmp <(crnn-fwd -m m.bin b.mel | frames2txt) <(crnn-fwd -m stripped.bin b.mel | frames2txt)
+}
+
+@test "extra scores must be of the training clips, and a checkpoint belongs to them" {
+    refuses 1 teacher.post train -s b.strong --extra teacher.post -o m.bin b.mel
+    train -s a.strong --extra teacher.post --extra teacher.post -j 1 -o whole.bin a.mel
+    train -s a.strong --extra teacher.post --extra teacher.post --stop-after 1 -o m.bin a.mel
+    refuses 1 m.bin.checkpoint train -s a.strong --extra teacher.post -o m.bin a.mel
+    train -s a.strong --extra teacher.post --extra teacher.post -j 3 -o m.bin a.mel
+    cmp whole.bin m.bin
 }

@@ -173,3 +173,30 @@ DRY=(--distractors 0 --snr 100 --peak -6 --clean 0 --reverb 0 --microphone 0 --e
     done < <(tail -n +2 out/strong.tsv)
     ((quiet >= 10)) # a long distractor may find no room
 }
+
+@test "kinds.tsv weighs folders, merges them into classes, and labels backgrounds and distractors" {
+    make_bank
+    mkdir bank/background/radio bank/foreground/ping
+    mv bank/background/a.wav bank/background/radio
+    cp bank/foreground/Beep/a.wav bank/foreground/ping
+    printf '%s\t%s\t%s\n' folder weight label 'foreground/Low drone' 18 '' foreground/ping '' Beep \
+        background/radio 1 Music distractor/knock 1 Knock >bank/kinds.tsv
+    mix=(-n 200 --duration 4 --events 1 --bursts 0 --overlap 0 --empty 0 --clean 0 --noise 0)
+    soundscape-mix "${mix[@]}" --distractors 0 -s plain.tsv bank >/dev/null
+    [[ $(grep -c $'\t0.000\t4.000\tMusic$' plain.tsv) == 200 ]]
+    beeps=$(grep -c 'Beep$' plain.tsv)
+    ((beeps > 8 && beeps < 35 && beeps + $(grep -c 'drone$' plain.tsv) == 200))
+    soundscape-mix "${mix[@]}" --distractors 1 -s tabs.tsv bank >/dev/null
+    (($(grep -c 'Knock$' tabs.tsv) > 140))
+    sed -i 's/\t/;/g; s/$/\r/; 1s/.*/\U&/' bank/kinds.tsv
+    soundscape-mix "${mix[@]}" --distractors 1 -s semicolons.tsv bank >/dev/null
+    cmp tabs.tsv semicolons.tsv
+}
+
+@test "a bad row of kinds.tsv is named" {
+    make_bank
+    for row in 'foreground/Bleep\t1' 'Beep\t1' 'foreground/Beep\t0' 'foreground/Beep\t1.5' 'distractor/knock\t2'; do
+        printf 'folder\tweight\ndistractor/knock\t1\n%b\n' "$row" >bank/kinds.tsv
+        refuses 1 kinds.tsv:3 soundscape-mix -n 1 -o out bank
+    done
+}

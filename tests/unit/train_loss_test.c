@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "train/extra_targets.h"
 #include "train/losses.h"
 #include "train/objective.h"
 #include "unit.h"
@@ -145,7 +146,8 @@ static double whole_objective(const void *context, float *values, float *gradien
                        .tag_weight = 0.9,
                        .has_edges = true,
                        .real = 0.8};
-    Objective objective = {&test->recipe, CLASSES, test->pooling, WIDTH, WEIGHTS, .ramp = 0.6};
+    Objective objective = {&test->recipe, CLASSES, test->pooling, WIDTH,
+                           CLASSES,       WEIGHTS, .ramp = 0.6};
     objective_count(&objective, &example, 1);
     float scratch[8 * VALUES];
     assert_true(objective_scratch(FRAMES, CLASSES) <= COUNT_OF(scratch));
@@ -181,11 +183,44 @@ static void objective_gradients(void **state) {
             }
 }
 
+// Two models: one with 2 classes and a frame per second after a lead of 0.5 s, and one with 3
+// classes and a single frame. The crop is turned, and its fifth frame is masked.
+static double two_teachers(const void *context, float *values, float *gradient) {
+    (void)context;
+    SoftLabels extras[MAX_EXTRA_MODELS] = {{.hop = 2,
+                                            .rate = 2,
+                                            .lead = 1,
+                                            .classes = 2,
+                                            .frames = 2,
+                                            .values = (float[]){1, 2, 3, 4}},
+                                           {.hop = 9,
+                                            .rate = 1,
+                                            .classes = 3,
+                                            .first_column = 2,
+                                            .frames = 1,
+                                            .values = (float[3]){2}}};
+    double times[FRAMES] = {3.25, 0.25, 0.75, 1.25, NAN, 1.75, 2.25, 2.75};
+    Example example = {.outputs = FRAMES, .times = times, .extras = extras};
+    return extra_loss(&example, values, WIDTH, 0.5, gradient);
+}
+
+static void extra_outputs(void **state) {
+    (void)state;
+    float values[VALUES] = {0}, unused[VALUES] = {0};
+    const double at_zero = 0.5 * (3 * (1 + 4) / 2.0 + 4 * (9 + 16) / 2.0 + 7 * 4 / 3.0);
+    assert_float_equal(two_teachers(NULL, values, unused), at_zero, 1e-5);
+    values[1 * WIDTH] = 5, values[2 * WIDTH] = -5; // only the mean over a teacher's frame counts
+    assert_float_equal(two_teachers(NULL, values, unused), at_zero, 1e-5);
+    fill(values, VALUES, -2, 2, 21);
+    check_gradient(two_teachers, NULL, values, VALUES, 1e-2f);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(focal_gradient),     cmocka_unit_test(focal_values),
         cmocka_unit_test(class_weights),      cmocka_unit_test(regulariser_gradients),
         cmocka_unit_test(regulariser_values), cmocka_unit_test(objective_gradients),
+        cmocka_unit_test(extra_outputs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
