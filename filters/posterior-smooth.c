@@ -83,6 +83,14 @@ static bool read_medians(const Header *header, ClassSettings *settings, Error *e
     return ok;
 }
 
+// A default profile is tuned for whole recordings, and would only make live events late.
+static ClassSettings *first_settings(const Header *header, bool bare, Error *err) {
+    if (bare && header_asks_live(header))
+        return settings_as_they_are(header, err);
+    return bare || profile ? settings_of_profile(header, profile, err)
+                           : settings_undecided(header, err);
+}
+
 static int run(StreamReader *reader, ClassSettings *settings) {
     const Header *header = stream_header(reader);
     Error err;
@@ -119,9 +127,7 @@ int main(int argc, char **argv) {
             : NULL;
     if (!reader)
         return report_failure(&err);
-    ClassSettings *settings = bare || profile
-                                  ? settings_of_profile(stream_header(reader), profile, &err)
-                                  : settings_undecided(stream_header(reader), &err);
+    ClassSettings *settings = first_settings(stream_header(reader), bare, &err);
     int status = settings ? run(reader, settings) : report_failure(&err);
     free(settings);
     stream_close(reader);

@@ -87,7 +87,8 @@ static int convert(Inputs *inputs) {
     if (settings.start == START_GIVEN && inputs->paths.count > 1)
         return report_usage("one start time cannot fit several files: use --start-time name");
     if (inputs->paths.count == 1 && is_pipe(inputs->paths.items[0])) {
-        settings.decoding.live |= settings.decoding.raw != RAW_NONE;
+        settings.live_implied = settings.decoding.raw != RAW_NONE && !settings.decoding.live;
+        settings.decoding.live |= settings.live_implied;
         if (settings.decoding.live)
             interrupt_defer();
     }

@@ -27,6 +27,7 @@ static bool start_output(Conversion *self, const Header *source, Error *err) {
                      .hop = front_end->hop,
                      .rate = front_end->rate,
                      .live = self->settings->decoding.live || (source && source->live),
+                     .live_implied = self->settings->live_implied,
                      .has_front_end = true,
                      .front_end = *front_end};
     if (source) {

@@ -11,6 +11,7 @@ typedef struct {
     enum { START_NONE, START_GIVEN, START_IN_NAME, START_IN_FILE, START_NOW } start;
     double start_time; // with START_GIVEN
     bool skip_empty;   // a file with no samples is noted, and is no failure
+    bool live_implied; // as in the Header
     int threads;
 } ConvertSettings;
 

@@ -1,5 +1,6 @@
-// An orderly stop after Ctrl-C. lib/ handles no signals: it says here when it would rather finish
-// than be ended, and the program, if it has set the hooks, sees to the rest (see cli/process.c).
+// An orderly stop after Ctrl-C, SIGTERM or SIGHUP. lib/ handles no signals: it says here when it
+// would rather finish than be ended, and the program, if it has set the hooks, sees to the rest
+// (see cli/process.c).
 #pragma once
 
 #include <stdbool.h>
@@ -12,7 +13,8 @@ typedef struct {
 extern SignalHooks signal_hooks;
 
 // Ctrl-C reaches all stages of a pipeline at once. In a live one the source should end its stream,
-// and the others should work on until that end arrives. So Ctrl-C is only noted from here on.
+// and the others should work on until that end arrives. So all three signals are only noted from
+// here on.
 void interrupt_defer(void);
 // Undoes that.
 void interrupt_restore(void);

@@ -6,12 +6,14 @@
 #include <time.h>
 
 #include "base/interrupt.h"
+#include "base/memory.h"
 
 enum { INSIST_MILLISECONDS = 2000 }; // timeout(1) and Make pass one signal on twice in less
 
 static atomic_int stop_signal;
 static atomic_llong stopped_at; // in milliseconds
-static struct sigaction former_interrupt;
+static const int STOP_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
+static struct sigaction former_actions[COUNT_OF(STOP_SIGNALS)];
 static bool deferring, always_deferring;
 
 static void end_by(int signal_number) {
@@ -37,10 +39,13 @@ static const struct sigaction NOTE_STOP = {.sa_handler = note_stop, .sa_flags = 
 static void defer_interrupt(bool defer) {
     if (defer == deferring || always_deferring)
         return;
-    if (defer)
-        sigaction(SIGINT, &NOTE_STOP, &former_interrupt);
-    else
-        sigaction(SIGINT, &former_interrupt, NULL);
+    for (size_t i = 0; i < COUNT_OF(STOP_SIGNALS); i++) {
+        sigaction(STOP_SIGNALS[i], defer ? NULL : &former_actions[i],
+                  defer ? &former_actions[i] : NULL);
+        bool is_under_nohup = STOP_SIGNALS[i] == SIGHUP && former_actions[i].sa_handler == SIG_IGN;
+        if (defer && !is_under_nohup)
+            sigaction(STOP_SIGNALS[i], &NOTE_STOP, NULL);
+    }
     deferring = defer;
 }
 
@@ -49,12 +54,8 @@ static void outlast_reader(void) {
 }
 
 void process_defer_stops(void) {
+    defer_interrupt(true);
     always_deferring = true;
-    sigaction(SIGINT, &NOTE_STOP, NULL);
-    sigaction(SIGTERM, &NOTE_STOP, NULL);
-    struct sigaction hangup;
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) // not under nohup
-        sigaction(SIGHUP, &NOTE_STOP, NULL);
 }
 
 void process_end_if_stopped(void) {

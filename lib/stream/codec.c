@@ -9,8 +9,8 @@ static const double MAX_SECONDS = 1e11;
 
 // The keys of each kind of map that we know. All others are extras.
 static const char *const HEADER_KEYS[] = {
-    "magic", "type",      "version", "kind",      "width",    "hop",  "rate",
-    "live",  "front_end", "classes", "decisions", "profiles", "lead", NULL};
+    "magic",     "type",    "version",   "kind",     "width", "hop",          "rate", "live",
+    "front_end", "classes", "decisions", "profiles", "lead",  "live_implied", NULL};
 static const struct {
     const char *type;
     const char *keys[11];
@@ -48,8 +48,9 @@ static bool gather_extras(const Value *map, const char *const *known, Packer *pa
 void header_pack(Packer *packer, const Header *header) {
     int class_count = header->classes.count;
     pack_map(packer, NULL,
-             8 + (header->lead > 0) + header->has_front_end + (class_count > 0) +
-                 (header->decisions != NULL) + (header->profiles.count > 0) + header->extras.count);
+             8 + (header->lead > 0) + header->live_implied + header->has_front_end +
+                 (class_count > 0) + (header->decisions != NULL) + (header->profiles.count > 0) +
+                 header->extras.count);
     pack_text(packer, "magic", STREAM_MAGIC);
     pack_text(packer, "type", "header");
     pack_int(packer, "version", STREAM_VERSION);
@@ -60,6 +61,8 @@ void header_pack(Packer *packer, const Header *header) {
     if (header->lead > 0)
         pack_int(packer, "lead", header->lead);
     pack_bool(packer, "live", header->live);
+    if (header->live_implied)
+        pack_bool(packer, "live_implied", true);
     if (header->has_front_end)
         pack_frontend(packer, "front_end", &header->front_end);
     if (class_count)
@@ -108,6 +111,8 @@ bool header_unpack(const Value *map, Header *header, Error *err) {
         !get_int(map, "rate", 1, MAX_FRAME_CLOCK, &header->rate, err) ||
         (map_find(map, "lead") && !get_int(map, "lead", 0, MAX_HOP, &header->lead, err)) ||
         (map_find(map, "live") && !get_bool(map, "live", &header->live, err)) ||
+        (map_find(map, "live_implied") &&
+         !get_bool(map, "live_implied", &header->live_implied, err)) ||
         (header->has_front_end && !get_frontend(map, "front_end", &header->front_end, err)))
         return false;
     return unpack_class_settings(map, header, err);

@@ -44,6 +44,20 @@ void stream_skip_values(StreamReader *reader) {
     reader->skips_values = true;
 }
 
+static void set_patience(StreamReader *reader, bool live) {
+    reader->source.patient = live && !reader->source.is_file;
+    if (reader->source.patient) {
+        interrupt_defer();
+        reader->defers_interrupt = true;
+    }
+}
+
+void stream_make_live(StreamReader *reader) {
+    reader->header.live = true;
+    reader->header.live_implied = false;
+    set_patience(reader, true);
+}
+
 static bool take_header(StreamReader *reader, Header *header, Error *err) {
     const Value *map = &reader->store.document.root;
     if (!is_header(map))
@@ -51,11 +65,7 @@ static bool take_header(StreamReader *reader, Header *header, Error *err) {
     if (!header_unpack(map, header, err))
         return FAIL_IN(err, "header");
     reader->in_stream = true;
-    reader->source.patient = header->live && !reader->source.is_file;
-    if (reader->source.patient) {
-        interrupt_defer();
-        reader->defers_interrupt = true;
-    }
+    set_patience(reader, header->live);
     return true;
 }
 

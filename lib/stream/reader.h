@@ -7,12 +7,16 @@
 typedef struct StreamReader StreamReader;
 
 // No paths means stdin. Reads the first header, which must be of `kind` unless that is KIND_ANY.
-// A live stream from a pipe outlasts Ctrl-C: it is read to its end or, after 2 s, given one.
+// A live stream from a pipe outlasts Ctrl-C, SIGTERM and SIGHUP: it is read to its end or, after
+// 2 s, given one.
 StreamReader *stream_open(char *const *paths, int path_count, int kind, Error *err);
 // The same for one pipe whose first bytes are already read. It takes over `fd` and `bytes`.
 StreamReader *stream_adopt(char *const *path, int fd, char *bytes, size_t size, int kind,
                            Error *err);
 void stream_close(StreamReader *reader);
+
+// For a stage that was given --live: goes on as if the header had asked for it.
+void stream_make_live(StreamReader *reader);
 
 const Header *stream_header(const StreamReader *reader);
 // The file being read, for messages.

@@ -33,7 +33,15 @@ typedef struct {
     // For frames that stand for the middles of overlapping patches: all but the first start this
     // many 1/rate seconds later, and the last runs to the clip's end.
     int lead;
+    // The stream is live only because it comes from a pipe of raw samples, which may well be a
+    // file's. Records are passed on at once, but no stage gives up accuracy to be early.
+    bool live_implied;
 } Header;
+
+// Whether the user has asked for results as early as possible, at this stage or an earlier one.
+static inline bool header_asks_live(const Header *header) {
+    return header->live && !header->live_implied;
+}
 
 #define DOMAIN_CHOICES "unknown|synthetic|real"
 enum { DOMAIN_UNKNOWN, DOMAIN_SYNTHETIC, DOMAIN_REAL };

@@ -85,8 +85,9 @@ bool stream_write(StreamWriter *writer, const Record *record, Error *err) {
             signal_hooks.outlast_reader();
     }
     record_pack(&writer->pending, record, writer->width);
-    bool frames_follow = record->type == RECORD_CLIP_START || record->type == RECORD_TAGS;
-    return (frames_follow && !writer->live) || flush(writer, NULL, 0, err);
+    bool frames_follow =
+        record->type == RECORD_TAGS || (record->type == RECORD_CLIP_START && !writer->live);
+    return frames_follow || flush(writer, NULL, 0, err);
 }
 
 bool stream_write_frames(StreamWriter *writer, const float *values, int frame_count, Error *err) {

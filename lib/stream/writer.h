@@ -1,5 +1,5 @@
-// Writes a stream. Only a clip's start and tags wait for what follows, and in a live stream
-// nothing.
+// Writes a stream. Tags wait for their frames, and so does a clip's start unless the stream is
+// live. Nothing else waits.
 #pragma once
 
 #include "stream/record.h"
