@@ -34,9 +34,10 @@ size_t convolution_packed_size(const Convolution *conv) {
 }
 
 void convolution_pack(const Convolution *conv, const float *weights, const float *scale) {
+    const int taps = tap_count(conv->causal);
     if (conv->inputs > 1) {
-        Filters filters = {weights, conv->bands,         conv->inputs,  conv->outputs,
-                           TAPS,    conv->inputs * TAPS, .scale = scale};
+        Filters filters = {weights, conv->bands,         conv->inputs,   conv->outputs,
+                           taps,    conv->inputs * taps, .scale = scale, .taps = taps};
         KERNELS(winograd_kernels)
             ->filters(&filters, conv->dtype, conv->packed, filter_stride(conv));
         return;
@@ -44,12 +45,13 @@ void convolution_pack(const Convolution *conv, const float *weights, const float
     for (int tap = 0; tap < TAPS; tap++)
         for (int o = 0; o < conv->outputs; o++)
             conv->packed[tap * conv->outputs + o] =
-                weights[o * TAPS + tap] * (scale ? scale[o] : 1);
+                tap < taps ? weights[o * taps + tap] * (scale ? scale[o] : 1) : 0;
 }
 
 void convolution_pack_transposed(const Convolution *conv, const float *weights) {
-    Filters filters = {weights, conv->bands,    conv->inputs, conv->outputs, conv->outputs * TAPS,
-                       TAPS,    .flipped = true};
+    const int taps = tap_count(conv->causal);
+    Filters filters = {weights, conv->bands,     conv->inputs, conv->outputs, conv->outputs * taps,
+                       taps,    .flipped = true, .taps = taps};
     KERNELS(winograd_kernels)->filters(&filters, conv->dtype, conv->packed, filter_stride(conv));
 }
 
@@ -178,12 +180,14 @@ void convolution_sum_strip(const Convolution *conv, const float *image, const St
 }
 
 void convolution_add_sums(const Convolution *conv, float *sums, float *gradient) {
+    const int taps = tap_count(conv->causal);
     if (conv->inputs > 1) {
         Tiles total = tiles_at(sums, conv->inputs, conv->outputs, DTYPE_FP32);
-        KERNELS(winograd_kernels)->filter_gradient(&total, conv->bands, conv->inputs, gradient);
+        KERNELS(winograd_kernels)
+            ->filter_gradient(&total, conv->bands, conv->inputs, taps, gradient);
         return;
     }
-    for (int tap = 0; tap < TAPS; tap++)
+    for (int tap = 0; tap < taps; tap++)
         for (int o = 0; o < conv->outputs; o++)
-            gradient[o * TAPS + tap] += sums[tap * conv->outputs + o];
+            gradient[o * taps + tap] += sums[tap * conv->outputs + o];
 }

@@ -9,6 +9,7 @@ typedef struct {
     int bands, inputs, outputs; // inputs: 1 or a multiple of 16; outputs: a multiple of 16
     Dtype dtype;                // of Winograd's products: fp32, bf16 or int16
     float *packed;              // [convolution_packed_size]
+    bool causal; // the weights and their gradient are [2][3]: those of the next row are left out
 } Convolution;
 
 size_t convolution_packed_size(const Convolution *conv);

@@ -4,11 +4,13 @@
 
 void stem_pack(const Stem *stem, const float *filters, const float *scale, const float *bias,
                const float *gate, const float *gate_bias) {
-    const int channels = stem->channels;
+    const int channels = stem->channels, taps = tap_count(stem->causal);
     for (int tap = 0; tap <= TAPS; tap++) {
         const int z = 2 * tap * PANEL, linear = z + PANEL;
         for (int c = 0; c < channels; c++)
-            stem_column(stem, c)[z] = tap < TAPS ? filters[c * TAPS + tap] * scale[c] : bias[c];
+            stem_column(stem, c)[z] = tap == TAPS  ? bias[c]
+                                      : tap < taps ? filters[c * taps + tap] * scale[c]
+                                                   : 0;
         for (int c = 0; c < channels; c++) {
             double sum = tap < TAPS ? 0 : gate_bias[c];
             for (int from = 0; from < channels; from++)

@@ -8,6 +8,7 @@ typedef struct {
     int bands, channels; // channels in multiples of 16
     bool approximate;    // the sigmoid need only be as good as bf16
     float *weights;      // [channels / PANEL][TAPS + 1][2][PANEL]: z, linear; the biases last
+    bool causal;         // as in Convolution
 } Stem;
 
 typedef struct {
@@ -25,7 +26,7 @@ static inline float *stem_column(const Stem *stem, int channel) {
     return stem->weights + channel / PANEL * (TAPS + 1) * 2 * PANEL + channel % PANEL;
 }
 
-// z = filters [channels][TAPS] * scale + bias, and its gate is gate [channels][channels] z +
+// z = filters [channels][taps] * scale + bias, and its gate is gate [channels][channels] z +
 // gate_bias.
 void stem_pack(const Stem *stem, const float *filters, const float *scale, const float *bias,
                const float *gate, const float *gate_bias);

@@ -11,6 +11,11 @@
 enum { TILE = 4, MAX_POSITIONS = 36, TAPS = 9 };
 enum { INPUT_GAIN = 30 }; // no transformed input is so many times larger than the image's largest
 
+// A causal filter has no taps on the next row, which would be the last three.
+static inline int tap_count(bool causal) {
+    return causal ? TAPS - 3 : TAPS;
+}
+
 static inline bool is_narrow(int bands) {
     return bands <= 2;
 }
@@ -42,6 +47,7 @@ typedef struct {
     int inputs, outputs, input_stride, output_stride;
     bool flipped;       // the taps are read backwards
     const float *scale; // [outputs] or NULL
+    int taps;           // that are stored; the rest are 0
 } Filters;
 
 typedef struct {
@@ -53,8 +59,8 @@ typedef struct {
     void (*output_gradient)(const float *gradient, const Strip *strip, const Tiles *to);
     // Fills one Packed matrix [inputs][outputs] per position, `stride` floats apart.
     void (*filters)(const Filters *filters, Dtype dtype, float *to, size_t stride);
-    // The transpose of `filters`: adds tiles [inputs][outputs] to gradient [outputs][inputs][TAPS].
-    void (*filter_gradient)(const Tiles *from, int bands, int inputs, float *gradient);
+    // The transpose of `filters`: adds tiles [inputs][outputs] to gradient [outputs][inputs][taps].
+    void (*filter_gradient)(const Tiles *from, int bands, int inputs, int taps, float *gradient);
 } WinogradKernels;
 
 DECLARE_VARIANTS(WinogradKernels, winograd_kernels);

@@ -150,8 +150,9 @@ static void filter_tile(const Filters *filters, int from, int first, Vec tile[MA
         UNROLL for (int i = 0; i < 3; i++) {
             int tap = filters->flipped ? TAPS - 1 - (3 * i + j) : 3 * i + j;
             Vec gathered = {0};
-            UNROLL for (int lane = 0; lane < LANES; lane++) gathered[lane] =
-                taps[(first + lane) * filters->output_stride + tap];
+            if (tap < filters->taps)
+                UNROLL for (int lane = 0; lane < LANES; lane++) gathered[lane] =
+                    taps[(first + lane) * filters->output_stride + tap];
             line[i] = gathered * scale;
         }
         filter_1d(line, &half[0][0] + j, 3);
@@ -202,7 +203,8 @@ static void transform_filters(const Filters *filters, Dtype dtype, float *to, si
     }
 }
 
-INLINE void filter_gradient_as(const Tiles *tiles, int inputs, float *gradient, const bool narrow) {
+INLINE void filter_gradient_as(const Tiles *tiles, int inputs, int count, float *gradient,
+                               const bool narrow) {
     for (int input = 0; input < inputs; input++) {
         for (int first = 0; first < tiles->channels; first += LANES) {
             const float *from = tiles->values + input * tiles->channels + first;
@@ -214,17 +216,17 @@ INLINE void filter_gradient_as(const Tiles *tiles, int inputs, float *gradient, 
             }
             UNROLL for (int j = 0; j < 3; j++) filter_gradient_1d(half[j], taps + j, 3);
             for (int lane = 0; lane < LANES; lane++)
-                UNROLL for (int tap = 0; tap < TAPS; tap++)
-                    gradient[((first + lane) * inputs + input) * TAPS + tap] += taps[tap][lane];
+                UNROLL for (int tap = 0; tap < TAPS; tap++) if (tap < count)
+                    gradient[((first + lane) * inputs + input) * count + tap] += taps[tap][lane];
         }
     }
 }
 
-static void filter_gradient(const Tiles *tiles, int bands, int inputs, float *gradient) {
+static void filter_gradient(const Tiles *tiles, int bands, int inputs, int taps, float *gradient) {
     if (is_narrow(bands))
-        filter_gradient_as(tiles, inputs, gradient, true);
+        filter_gradient_as(tiles, inputs, taps, gradient, true);
     else
-        filter_gradient_as(tiles, inputs, gradient, false);
+        filter_gradient_as(tiles, inputs, taps, gradient, false);
 }
 
 const WinogradKernels VARIANT_NAME(winograd_kernels) = {input, output, output_gradient,

@@ -24,6 +24,7 @@ static const Field MODEL_FIELDS[] = {
 static const Field OPTIONAL_FIELDS[] = {
     {"patch_step", FIELD_INT, offsetof(Model, patch_step), 0, MAX_MODEL_WINDOW, NULL},
     {"min_window", FIELD_INT, offsetof(Model, min_window), 0, MAX_MODEL_WINDOW, NULL},
+    {"causal", FIELD_BOOL, offsetof(Model, causal), 0, 0, NULL},
     {0},
 };
 

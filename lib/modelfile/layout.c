@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/parse.h"
+#include "modelfile/causal.h"
 #include "modelfile/graph.h"
 
 enum { TENSOR_ALIGNMENT = 16, MAX_PROBES = 2048 };
@@ -149,5 +150,8 @@ bool model_lay_out(Model *model, Error *err) {
     for (int output = 0; output < OUTPUT_COUNT; output++)
         if (!check_output(model, output, err))
             return FAIL_IN(err, "output %s", choice_name(OUTPUT_CHOICES, output).text);
+    Timing timings[MAX_NODES];
+    if (model->causal && !model_timings(model, timings, err))
+        return FAIL_IN(err, "the network cannot be causal");
     return gather_tensors(model, err);
 }

@@ -70,6 +70,7 @@ typedef struct {
     int patch_step;
     bool fill_window; // a shorter clip, or last patch, is filled up with silence
     int min_window;   // else a clip of fewer frames than this gets margins of silence
+    bool causal;      // it runs through a whole clip with its state carried, not in windows
     int pooling;      // POOLING_*: how the tags were trained
     Names classes;
     Profiles profiles;

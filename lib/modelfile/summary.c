@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/parse.h"
+#include "modelfile/causal.h"
 #include "modelfile/nodes.h"
 #include "stream/settings.h"
 
@@ -49,6 +50,8 @@ static void print_input(const Model *model, FILE *out) {
             model->fill_window ? ", filled up for shorter clips" : "");
     fprintf(out, "frame_period\t%.6g s%s\n", model->stride * period,
             model->patch_step ? ", one frame per window" : "");
+    if (model->causal)
+        fprintf(out, "look_ahead\t%.6g s, causal\n", model_look_ahead(model));
 }
 
 static void print_node(const Model *model, int index, FILE *out) {

@@ -13,9 +13,10 @@ static ConvBlock lay_out_block(const Layer *layer, Bump *bump) {
     const Block *node = &layer->block;
     const int bands = layer->in.bands, inputs = layer->in.channels, channels = layer->out.channels;
     const bool student = layer->mode == MODE_STUDENT;
+    const bool causal = layer->node->window[0].size == 2;
     ConvBlock block = {
-        .conv = {bands, inputs, channels, layer->dtype, NULL},
-        .transposed = {bands, channels, inputs, layer->dtype, NULL},
+        .conv = {bands, inputs, channels, layer->dtype, NULL, causal},
+        .transposed = {bands, channels, inputs, layer->dtype, NULL, causal},
         .gate = {.depth = channels, channels, dtype_for(layer, channels)},
         .gate_transposed = {.depth = channels, channels, dtype_for(layer, channels)},
         .channels = channels,
@@ -37,7 +38,7 @@ static ConvBlock lay_out_block(const Layer *layer, Bump *bump) {
     block.gate.values = bump_alloc(bump, gate_size);
     if (inputs == 1 && block.folded && block.gated && layer->input_count == 1 &&
         node->pool_time == 2 && node->pool_bands == 2) {
-        block.stem = (Stem){bands, channels, layer->dtype == DTYPE_BF16, NULL};
+        block.stem = (Stem){bands, channels, layer->dtype == DTYPE_BF16, NULL, causal};
         block.stem.weights = bump_alloc(bump, stem_weight_count(&block.stem));
     }
     if (student)

@@ -113,10 +113,14 @@ static void take_tensors(Layer *layer, int slot, const Node *node) {
         layer->tensors[slot++] = tensor;
 }
 
-// A 3x3 convolution that keeps the image's size, with channels that fill the vectors.
+// A 3x3 convolution that keeps the image's size, with channels that fill the vectors. It may lack
+// the taps on the next row.
 static bool starts_block(const Node *node, const Node *input) {
     const int inputs = shape_channels(&input->shape);
-    return node->op == OP_CONV && node->groups == 1 && slides_as(&node->window[0], 3, 1, 1) &&
+    const Sliding causal = {.size = 2, .stride = 1, .dilation = 1, .before = 1};
+    return node->op == OP_CONV && node->groups == 1 &&
+           (slides_as(&node->window[0], 3, 1, 1) ||
+            !memcmp(node->window, &causal, sizeof causal)) &&
            slides_as(&node->window[1], 3, 1, 1) && (inputs == 1 || inputs % PANEL == 0) &&
            node->width % PANEL == 0 && input->varying <= 1;
 }

@@ -17,6 +17,7 @@ Recipe recipe_default(void) {
         .scaling_offset = UNSET,
         .scaling_range = UNSET,
         .window = UNSET,
+        .look_ahead = UNSET,
         .init_gain = 3,
         .prior = 0.1,
         .steps = 2000,
@@ -83,6 +84,9 @@ void recipe_options(Recipe *r, Option *table) {
 
         CHOICE("architecture", ARCHITECTURE_CHOICES, &r->architecture,
                "the network to train (default: crnn, or that of --from)"),
+        REAL(
+            "look-ahead", "SECONDS", &r->look_ahead, 0, 60,
+            "train a causal network, for live use, that hears at most this far past a frame's end"),
         OPTION_TEXT(
             0, "freeze", "NODE", &r->freeze,
             "with --from, keep this node or output, such as embedding, and all that it depends on as they are"),

@@ -25,7 +25,7 @@ enum { MAX_BATCH = 1024 };
 // settings are choices, so that an option can turn off what a recipe turns on.
 typedef struct {
     int architecture, scaling, fill_window, pooling;
-    double dropout, scaling_offset, scaling_range, window, init_gain, prior;
+    double dropout, scaling_offset, scaling_range, window, look_ahead, init_gain, prior;
     const char *freeze; // a node, an output or "none"; NULL leaves it to the starting model
 
     long long steps, seed;

@@ -5,9 +5,10 @@
 
 #include "base/memory.h"
 #include "base/parse.h"
-#include "labels/match.h"
 #include "modelfile/architectures.h"
+#include "modelfile/causal.h"
 #include "nn/network.h"
+#include "train/inherit.h"
 
 static const double DEFAULT_DROPOUT = 0.2, SHORTEST_WINDOW = 2, LONGEST_WINDOW = 10;
 static const double MIN_WINDOW_SECONDS = 1;
@@ -37,7 +38,7 @@ static Scaling default_scaling(const FrontEnd *front_end) {
 static int fitting_min_window(const Dataset *dataset, const Model *model, const Model *base) {
     const Corpus *corpus = &dataset->training;
     const FrontEnd *front_end = &model->front_end;
-    if (model->fill_window)
+    if (model->fill_window || model->causal)
         return 0;
     if (base && base->min_window > 0)
         return MIN(base->min_window, model->window);
@@ -60,6 +61,10 @@ static void settle_recipe(Recipe *recipe, const Dataset *dataset, const Model *b
         SETTLE(recipe->architecture, ARCHITECTURE_CRNN);
     if (recipe->architecture != UNSET)
         SETTLE(recipe->dropout, DEFAULT_DROPOUT);
+    if (recipe->look_ahead != UNSET) {
+        SETTLE(recipe->scaling, SCALING_FIXED);
+        SETTLE(recipe->fill_window, false);
+    }
     SETTLE(recipe->scaling, scaling.kind);
     bool has_levels = scaling.kind != SCALING_MINMAX;
     SETTLE(recipe->scaling_offset, (has_levels ? scaling : usual).offset_db);
@@ -101,45 +106,6 @@ static bool graft(Model *model, const Blueprint *blueprint, const Names *classes
     return names_copy(&model->classes, classes, err) &&
            profiles_default(&model->profiles, classes->count, default_median(model), err) &&
            model_add_branches(model, blueprint, err);
-}
-
-static bool is_class_head(const Model *model, int node) {
-    for (int output = OUTPUT_FRAMES; output <= OUTPUT_CNN_ATTENTION; output++)
-        if (model->outputs[output] == node)
-            return true;
-    return false;
-}
-
-// A class head keeps the rows of the classes that both models have. False if the shapes differ.
-static bool copy_tensor(Model *model, int node, const Model *base, int source, int slot) {
-    const Tensor *to = &model->nodes[node].tensors[slot];
-    const Tensor *from = &base->nodes[source].tensors[slot];
-    if (!to->name || !from->name)
-        return !to->name && !from->name;
-    bool by_class = is_class_head(model, node) && is_class_head(base, source);
-    size_t row = to->size / to->shape[0];
-    if (row != from->size / from->shape[0] || (!by_class && to->size != from->size))
-        return false;
-    for (int i = 0; i < to->shape[0]; i++) {
-        int old = by_class ? class_find(&base->classes, model->classes.items[i]) : i;
-        if (old >= 0)
-            memcpy(model->values + to->offset + i * row, base->values + from->offset + old * row,
-                   row * sizeof(float));
-    }
-    return true;
-}
-
-static bool copy_values(Model *model, const Model *base, Error *err) {
-    for (int node = 0; node < model->node_count; node++) {
-        int source = model_find_node(base, model->nodes[node].name);
-        bool fits = source >= 0;
-        for (int slot = 0; fits && slot < MAX_SLOTS; slot++)
-            fits = copy_tensor(model, node, base, source, slot);
-        if (!fits && !model->nodes[node].training_only)
-            return FAIL(err, "the starting model has another architecture: node \"%s\" differs",
-                        model->nodes[node].name);
-    }
-    return true;
 }
 
 // Not a gate, which is the one dense node that reads an image.
@@ -221,12 +187,15 @@ Model *setup_model(Recipe *recipe, const Dataset *dataset, const Model *base, Ra
     model->fill_window = recipe->fill_window;
     model->pooling = recipe->pooling;
     model->window = 1 + (int)fmin(recipe->window * front_end->rate / front_end->hop, 1e9);
+    model->causal |= recipe->look_ahead != UNSET;
     model->min_window = fitting_min_window(dataset, model, base);
     bool ok = !grafted || graft(model, &blueprint, &dataset->classes, recipe->dropout, err);
+    if (ok && recipe->look_ahead != UNSET)
+        ok = model_make_causal(model, recipe->look_ahead, err) || FAIL_IN(err, "look-ahead");
     ok = ok && (!recipe->freeze || freeze_up_to(model, recipe->freeze, err));
     ok = ok && check_outputs(model, recipe, err) && model_lay_out(model, err);
     ok = ok && initialise(model, recipe, random, err);
-    if (ok && (!base || copy_values(model, base, err)))
+    if (ok && (!base || inherit_values(model, base, err)))
         return model;
     model_free(model);
     return NULL;

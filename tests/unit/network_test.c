@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "kernel/variant.h"
 #include "modelfile/blocks.h"
+#include "modelfile/causal.h"
 #include "nn/network.h"
 #include "nn/tagging.h"
 #include "unit.h"
@@ -21,7 +22,7 @@ static Block other(int kind, int input, int width, int activation) {
 }
 
 // Odd sizes throughout, a shortcut, and an embedding with three readers.
-static Model *odd_model(int first_norm, int activation, int branch) {
+static Model *odd_blocks(int first_norm, int activation, int branch) {
     Block blocks[] = {
         {BLOCK_INPUT},
         conv(0, 16, first_norm, ACTIVATION_GLU, 2),
@@ -60,6 +61,11 @@ static Model *odd_model(int first_norm, int activation, int branch) {
     model->outputs[OUTPUT_ATTENTION] = results[9];
     model->outputs[OUTPUT_DOMAIN] = results[12];
     assert_ok(model_lay_out(model, &err), err);
+    return model;
+}
+
+static Model *initialised(Model *model) {
+    Error err;
     assert_ok(network_initialise(model, random_seeded(1), &err), err);
     Random random = random_seeded(2);
     for (TensorCursor at = {0}; model_next_tensor(model, &at);)
@@ -67,6 +73,10 @@ static Model *odd_model(int first_norm, int activation, int branch) {
              i++)
             at.values[i] += (float)random_uniform(&random, -0.3, 0.3);
     return model;
+}
+
+static Model *odd_model(int first_norm, int activation, int branch) {
+    return initialised(odd_blocks(first_norm, activation, branch));
 }
 
 typedef struct {
@@ -164,6 +174,20 @@ static void smooth_networks_match_finite_differences(void **state) {
     (void)state;
     check_gradients(odd_model(NORM_BATCH, ACTIVATION_GLU, BLOCK_DROPOUT), 4e-3, 3e-3);
     check_gradients(odd_model(NORM_LAYER, ACTIVATION_GLU, BLOCK_DROPOUT), 4e-3, 3e-3);
+}
+
+// The shorter look-ahead takes the next row from every convolution, the longer from the last three.
+static void causal_networks_match_finite_differences(void **state) {
+    (void)state;
+    static const double look_aheads[] = {0.048, 0.064};
+    for (size_t i = 0; i < COUNT_OF(look_aheads); i++) {
+        Error err;
+        Model *model = odd_blocks(NORM_BATCH, ACTIVATION_GLU, BLOCK_DROPOUT);
+        assert_ok(model_make_causal(model, look_aheads[i], &err), err);
+        assert_int_equal(model->nodes[model_find_node(model, "node1")].window[0].size, 2 + i);
+        assert_int_equal(model->nodes[model_find_node(model, "node2")].window[0].size, 2);
+        check_gradients(initialised(model), 4e-3, 3e-3);
+    }
 }
 
 // Steps across ReLU's corner, hence the wider tolerance.
@@ -304,6 +328,7 @@ static void every_pooling_matches_finite_differences(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(smooth_networks_match_finite_differences),
+        cmocka_unit_test(causal_networks_match_finite_differences),
         cmocka_unit_test(relu_networks_match_finite_differences),
         cmocka_unit_test(nodes_after_frozen_ones_match_finite_differences),
         cmocka_unit_test(reversal_negates_only_what_lies_before_it),
