@@ -47,8 +47,8 @@ static bool print_matches(const Embeddings *embeddings, const Matches *matches, 
         double onset = frame_edge(header, match->span.first - clip->first, clip->frames, end);
         double offset = frame_edge(header, match->span.end - clip->first, clip->frames, end);
         table.clip = embeddings->names.items[index];
-        table.start_time = clip->start_time;
-        table.has_start_time = !isnan(clip->start_time);
+        struct ClockSpan span = {.start = clip->start_time};
+        table.times = (ClipClock){&span, .count = !isnan(clip->start_time)};
         event_table_row(&table, &(Detection){.onset = onset,
                                              .offset = offset,
                                              .confidence = fminf(fmaxf(match->score, 0), 1)});

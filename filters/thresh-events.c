@@ -23,7 +23,8 @@ static ClassOption per_class[] = {
 };
 static EventOutput output;
 static const char *table, *map_path;
-static TextList keep, drop;
+static TextList keep, drop, cooldown;
+enum { MAX_COOLDOWN_SECONDS = 1000000 };
 
 static const Option options[] = {
     OPTION_TEXTS('t', "threshold", "SCORE", &per_class[THRESHOLD].given,
@@ -34,6 +35,8 @@ static const Option options[] = {
                  "join events across gaps up to this long"),
     OPTION_TEXTS(0, "min-duration", "SECONDS", &per_class[MIN_DURATION].given,
                  "drop events shorter than this"),
+    OPTION_TEXTS(0, "cooldown", "SECONDS", &cooldown,
+                 "after an onset, a class's next event starts no sooner than this"),
     OPTION_TEXT('s', "settings", "TABLE", &table, "per-class settings, as from posterior-tune"),
     OPTION_TEXTS('k', "keep", "CLASSES", &keep, "print only these classes, as in Dog,Cat"),
     OPTION_TEXTS(0, "drop", "CLASSES", &drop, "print all classes but these"),
@@ -96,9 +99,15 @@ static int run(StreamReader *reader, const ClassMap *table_map, ClassMap *map) {
     if (!class_map_select(map, &keep, &drop, &err))
         return report_usage("%s", err.text);
     Decision *decisions = allocate(map->link_count, sizeof *decisions, &err);
-    int status = decisions ? decide(stream_header(reader), map, decisions) : report_failure(&err);
+    double *cooldowns = decisions ? allocate(map->classes.count, sizeof *cooldowns, &err) : NULL;
+    int status = cooldowns ? decide(stream_header(reader), map, decisions) : report_failure(&err);
+    if (!status &&
+        !class_numbers_read(&cooldown, MAX_COOLDOWN_SECONDS, &map->classes, cooldowns, &err))
+        status = report_usage("--cooldown: %s", err.text);
+    output.cooldowns = cooldowns;
     if (!status && !write_events(reader, map, decisions, &output, stdout, &err))
         status = report_failure(&err);
+    free(cooldowns);
     free(decisions);
     return status;
 }

@@ -5,6 +5,7 @@
 
 #include "audio/convert.h"
 #include "audio/frontend_options.h"
+#include "audio/monitor.h"
 #include "audio/presets.h"
 #include "audio/timestamp.h"
 #include "base/file_roles.h"
@@ -15,7 +16,8 @@
 #include "stream/pipe.h"
 #include "stream/writer.h"
 
-static ConvertSettings settings = {.decoding = {.raw = RAW_NONE, .raw_channels = 1}};
+static ConvertSettings settings = {.decoding = {.raw = RAW_NONE, .raw_channels = 1},
+                                   .dead_after = DEFAULT_DEAD_SECONDS};
 static FrontEndOptions asked;
 static int preset = PRESET_DCASE;
 static const char *model_name, *list, *clip_name, *start;
@@ -40,7 +42,9 @@ static const Option options[] = {
     OPTION_INT(0, "channels", "N", &settings.decoding.raw_channels, 1, MAX_CHANNELS,
                "channels of raw input (default: 1)"),
     OPTION_FLAG(0, "live", &settings.decoding.live,
-                "pass frames on at once; implied by piped --raw"),
+                "make this and every later stage give results as early as it can"),
+    OPTION_REAL(0, "dead-after", "SECONDS", &settings.dead_after, 0, MAX_DEAD_SECONDS,
+                "report a live source that stalls or is digitally silent this long (default: 5)"),
     OPTION_TEXT(0, "start-time", "TIME", &start,
                 "clock time of the start: 2024-05-01T06:30:00, or from: name, file, now"),
     FRONT_END_OPTIONS(&asked),
@@ -87,6 +91,7 @@ static int convert(Inputs *inputs) {
     if (settings.start == START_GIVEN && inputs->paths.count > 1)
         return report_usage("one start time cannot fit several files: use --start-time name");
     if (inputs->paths.count == 1 && is_pipe(inputs->paths.items[0])) {
+        settings.decoding.may_be_paced = true;
         settings.live_implied = settings.decoding.raw != RAW_NONE && !settings.decoding.live;
         settings.decoding.live |= settings.live_implied;
         if (settings.decoding.live)

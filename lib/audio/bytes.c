@@ -2,17 +2,19 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/progress.h"
 #include "stream/pipe.h"
 
 enum { READ_SIZE = 1 << 16, MAX_WINDOW = 24 << 20 };
 
 static const double GRACE_SECONDS = 0.1; // for a recorder's last bytes after Ctrl-C
+// A pipe is paced once we have waited this much longer than audio at this speed would make us.
+static const double PACED_IDLE_SECONDS = 0.5, PACED_SPEED = 4;
 
 bool bytes_open(Bytes *self, const char *path, Error *err) {
     struct stat status;
@@ -44,8 +46,29 @@ void bytes_close(Bytes *self) {
     *self = (Bytes){.fd = -1};
 }
 
-static ssize_t read_pipe(int fd, void *to, size_t count) {
-    return pipe_wait(fd, GRACE_SECONDS) ? read(fd, to, count) : 0;
+static PipeState poll_pipe(Bytes *self) {
+    if (!self->byte_rate || self->paced)
+        return pipe_poll(self->fd, GRACE_SECONDS);
+    const double since = clock_seconds();
+    const PipeState state = pipe_poll(self->fd, GRACE_SECONDS);
+    self->idle_seconds += clock_seconds() - since;
+    self->paced = self->idle_seconds >= PACED_IDLE_SECONDS;
+    return state;
+}
+
+static ssize_t read_pipe(Bytes *self, void *to, size_t count) {
+    PipeState state = PIPE_EMPTY;
+    for (bool is_empty = self->drained; state == PIPE_EMPTY; is_empty = true) {
+        if (is_empty && self->on_wait)
+            self->on_wait(self->wait_context);
+        state = poll_pipe(self);
+    }
+    const ssize_t got = state == PIPE_READY ? read(self->fd, to, count) : 0;
+    self->drained = got < (ssize_t)count;
+    if (self->byte_rate && got > 0)
+        self->idle_seconds =
+            MAX(self->idle_seconds - (double)got / self->byte_rate / PACED_SPEED, 0);
+    return got;
 }
 
 // Drops what is released, then reads once. False at the end or on failure.
@@ -66,7 +89,7 @@ static bool read_more(Bytes *self) {
         return false;
     }
     uint8_t *to = self->window + self->count;
-    ssize_t got = self->size < 0 ? read_pipe(self->fd, to, READ_SIZE)
+    ssize_t got = self->size < 0 ? read_pipe(self, to, READ_SIZE)
                                  : pread(self->fd, to, READ_SIZE, self->origin + end);
     if (got < 0)
         self->failure = errno;
@@ -120,12 +143,17 @@ void bytes_release(Bytes *self, int64_t before) {
     self->released = before;
 }
 
-int64_t bytes_backlog(const Bytes *self, int64_t position) {
-    int queued = 0;
-    if (self->size >= 0)
-        return self->size - position;
-    ioctl(self->fd, FIONREAD, &queued);
-    return self->start + (int64_t)self->count + queued - position;
+int64_t bytes_held(const Bytes *self, int64_t position) {
+    return self->start + (int64_t)self->count - position;
+}
+
+bool bytes_come_fast(Bytes *self, int64_t position) {
+    if (self->size >= 0 || !self->byte_rate)
+        return true;
+    while (!self->paced && !self->ended && bytes_held(self, position) <= 0 &&
+           poll_pipe(self) == PIPE_EMPTY)
+        continue;
+    return !self->paced;
 }
 
 bool bytes_spool(Bytes *self, Error *err) {

@@ -17,6 +17,14 @@ typedef struct {
     int64_t start, released; // positions of window[0], and of the first byte still wanted
     bool ended;              // a pipe has no more
     int failure;             // the errno of a failed read, after which there are no more bytes
+
+    // For a pipe that may deliver audio as it is recorded.
+    double byte_rate;               // of its audio, per second; 0 if the pace is of no interest
+    double idle_seconds;            // spent in waiting, less an allowance for the audio that came
+    bool paced;                     // it has been found to keep to about real time
+    bool drained;                   // by the last read
+    void (*on_wait)(void *context); // called before a wait, and several times a second during it
+    void *wait_context;
 } Bytes;
 
 // "-" is stdin.
@@ -36,8 +44,11 @@ bool bytes_text_after(Bytes *bytes, int64_t position, size_t count, const char *
                       size_t text_size);
 void bytes_release(Bytes *bytes, int64_t before);
 
-// How much could be read from `position` on without waiting.
-int64_t bytes_backlog(const Bytes *bytes, int64_t position);
+// How much has been read ahead of `position`.
+int64_t bytes_held(const Bytes *bytes, int64_t position);
+// Waits for the byte at `position`, or the end. False as soon as the pipe proves to be paced, when
+// looking ahead would hold sound back.
+bool bytes_come_fast(Bytes *bytes, int64_t position);
 // Copies a pipe's unreleased bytes into a temporary file, which takes its place.
 bool bytes_spool(Bytes *bytes, Error *err);
 

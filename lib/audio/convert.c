@@ -5,6 +5,7 @@
 
 #include "audio/container.h"
 #include "audio/extractor.h"
+#include "audio/pipe_input.h"
 #include "audio/timestamp.h"
 #include "base/memory.h"
 #include "stream/reader.h"
@@ -71,12 +72,15 @@ static bool check_audio_header(const StreamReader *reader, Error *err) {
                 stream_path(reader), MIN_AUDIO_RATE, MAX_AUDIO_RATE);
 }
 
-static bool take_record(Conversion *self, const Record *record, int rate, Error *err) {
+static bool take_record(Conversion *self, const Record *record, const Header *header, Error *err) {
     switch (record->type) {
     case RECORD_CLIP_START:
-        return extractor_begin(self->extractor, record, rate, err);
+        return extractor_begin(self->extractor, record, header->rate, err);
     case RECORD_FRAMES:
-        return extractor_feed(self->extractor, record->values, record->frame_count, false, err);
+        if (!extractor_feed(self->extractor, record->values, record->frame_count, err))
+            return false;
+        return !(header->live || self->settings->decoding.live) ||
+               extractor_flush(self->extractor, false, err);
     case RECORD_CLIP_END:
         return extractor_end(self->extractor, record, err);
     case RECORD_OTHER:
@@ -112,7 +116,7 @@ static bool convert_stream(Conversion *self, StreamReader *reader, Error *err) {
     for (Record record; stream_read(reader, &record, &failure);) {
         if (record.type == RECORD_END)
             return take_stream_end(self, reader, &record, err);
-        if (!take_record(self, &record, header->rate, err))
+        if (!take_record(self, &record, header, err))
             return false;
         in_clip = record.type == RECORD_CLIP_START || (in_clip && record.type != RECORD_CLIP_END);
     }
@@ -170,11 +174,17 @@ static bool convert_recording(Conversion *self, int index, Bytes *bytes, Error *
     start.clip.source_path = source_path;
     start.clip.source_rate = decoder_rate(decoder);
     bool ok = (source_path || !is_file) && start_output(self, NULL, err);
-    if (ok)
+    if (ok && !decoding->may_be_paced) {
         ok = extractor_decode(self->extractor, &start, decoder, shown_path(path),
                               self->inputs->paths.count > 1, err);
-    else
+    } else {
+        MonitorSettings monitoring = {self->settings->dead_after,
+                                      self->settings->start == START_NOW};
+        ok =
+            ok && extract_from_pipe(self->extractor, &start, decoder, shown_path(path), &monitoring,
+                                    decoding->live && !self->settings->live_implied, err);
         decoder_close(decoder);
+    }
     free(source_path);
     return ok;
 }

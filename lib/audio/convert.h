@@ -12,6 +12,7 @@ typedef struct {
     double start_time; // with START_GIVEN
     bool skip_empty;   // a file with no samples is noted, and is no failure
     bool live_implied; // as in the Header
+    double dead_after; // as in MonitorSettings
     int threads;
 } ConvertSettings;
 

@@ -10,7 +10,6 @@
 enum {
     BLOCK_VALUES = 16384,
     MAX_BLOCK_VALUES = 1 << 19, // of a second that is mixed down at once
-    BACKLOG_BYTES = 16384,
 };
 
 struct Decoder {
@@ -39,7 +38,7 @@ static bool holds_floats(const Decoder *self) {
 
 // The polarity of channels is judged a second at a time, unless that would delay live sound.
 static bool reads_whole_seconds(const Decoder *self) {
-    return mixes_channels(self) && !self->settings.live;
+    return mixes_channels(self) && !decoder_is_prompt(self);
 }
 
 static bool allocate_block(Decoder *self, Error *err) {
@@ -69,6 +68,7 @@ static bool open_section(Decoder *self, Error *err) {
     if (self->rate && self->rate != info->samplerate)
         return FAIL(err, "a chained Ogg stream changes the rate; " WAY_OUT);
     self->rate = info->samplerate;
+    section_watch_pace(&self->section, &self->settings);
     return allocate_block(self, err);
 }
 
@@ -114,8 +114,21 @@ int64_t decoder_bound(const Decoder *self) {
     return section->frame_size ? section->bytes.size / section->frame_size : section->info.frames;
 }
 
-bool decoder_has_backlog(const Decoder *self) {
-    return bytes_backlog(&self->section.bytes, self->section.position) >= BACKLOG_BYTES;
+bool decoder_is_paced(const Decoder *self) {
+    return self->section.bytes.paced;
+}
+
+bool decoder_is_prompt(const Decoder *self) {
+    return self->settings.live || decoder_is_paced(self);
+}
+
+bool decoder_is_endless(const Decoder *self) {
+    return section_promise(&self->section) < 0;
+}
+
+void decoder_on_wait(Decoder *self, void (*on_wait)(void *context), void *context) {
+    self->section.bytes.on_wait = on_wait;
+    self->section.bytes.wait_context = context;
 }
 
 const char *decoder_quirk(const Decoder *self) {
@@ -131,7 +144,10 @@ static bool survey_floats(Decoder *self, Error *err) {
         return true;
     section->keeps_bytes = true;
     for (bool goes_on = true; goes_on && !float_scale_is_settled(&self->scale);) {
-        int count = (int)sf_readf_float(section->file, self->block, self->block_frames);
+        if (!bytes_come_fast(&section->bytes, section->position))
+            break;
+        int count = (int)sf_readf_float(section->file, self->block,
+                                        section_at_hand(section, self->block_frames));
         float_scale_observe(&self->scale, self->block, count * section->info.channels);
         self->surveyed += count;
         goes_on = count && (section->bytes.size >= 0 || section->position < MAX_SURVEYED_PIPE);
@@ -148,7 +164,8 @@ static int read_frames(Decoder *self, int wanted) {
         self->failed = !section_read(&self->section, self->block + total * channels, wanted - total,
                                      &count, &self->failure);
         total += count;
-    } while (reads_whole_seconds(self) && count && total < wanted && !self->failed);
+    } while (reads_whole_seconds(self) && count && total < wanted && !self->failed &&
+             bytes_come_fast(&self->section.bytes, self->section.position));
     self->ended = !count;
     return total;
 }
@@ -176,7 +193,7 @@ static void read_block(Decoder *self, int wanted) {
         !float_scale_is_settled(&self->scale))
         float_scale_observe(&self->scale, self->block, frames * channels);
     if (mixes_channels(self))
-        downmix_mean(&self->downmix, self->block, frames, self->settings.live);
+        downmix_mean(&self->downmix, self->block, frames, decoder_is_prompt(self));
     else if (channels > 1)
         downmix_pick(self->block, frames, channels, self->settings.channel - 1);
     self->next = 0;

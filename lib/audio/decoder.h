@@ -18,8 +18,9 @@ enum { RAW_NONE = -1, RAW_S16, RAW_F32, RAW_S24, RAW_S32 };
 typedef struct {
     int raw; // RAW_*: little-endian samples with no header
     int raw_rate, raw_channels;
-    int channel; // counted from 1; 0 is the mean of all
-    bool live;   // refuse formats that would have to wait for the end of a pipe
+    int channel;       // counted from 1; 0 is the mean of all
+    bool live;         // refuse formats that would have to wait for the end of a pipe
+    bool may_be_paced; // stop looking ahead in a pipe that proves to keep to real time
 } DecodeSettings;
 
 typedef struct Decoder Decoder;
@@ -33,8 +34,14 @@ void decoder_close(Decoder *decoder);
 int decoder_rate(const Decoder *decoder);
 // A bound on the samples to come, or INT64_MAX. If there is one, any thread may read them.
 int64_t decoder_bound(const Decoder *decoder);
-// Whether the input is so far ahead that reading on will not have to wait.
-bool decoder_has_backlog(const Decoder *decoder);
+// Whether a pipe has proved to keep to about real time.
+bool decoder_is_paced(const Decoder *decoder);
+// Whether samples are given as they come: the input is live or paced.
+bool decoder_is_prompt(const Decoder *decoder);
+// Whether no header says how long the input is.
+bool decoder_is_endless(const Decoder *decoder);
+// decoder_read calls `on_wait` before it waits for a pipe, and several times a second meanwhile.
+void decoder_on_wait(Decoder *decoder, void (*on_wait)(void *context), void *context);
 
 // Returns the count of samples at *samples, at most `wanted`, which are valid until the next call;
 // 0 at the end; -1 if the input is cut or damaged from here on.

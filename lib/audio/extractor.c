@@ -13,7 +13,7 @@ enum {
     JOB_FRAMES = 256,
     JOB_SAMPLES = 1 << 18,
     LIVE_FRAMES = 4,             // per record: what the network turns into one frame
-    LIVE_READS_PER_SECOND = 100, //
+    LIVE_READS_PER_SECOND = 8,   // at least: polarity and silence are judged read by read
     WHOLE_CLIP_VALUES = 1 << 20, // the output that one job may hold
     MAX_THREADS = 128,           // a job may hold a file open
 };
@@ -38,6 +38,7 @@ typedef struct {
 struct Extractor {
     FrontEnd front_end;
     bool live, shows_progress;
+    bool works_here; // jobs are too small to be worth waking a thread
     int job_frames, record_frames, threads, slots;
     StreamWriter *writer;
     OrderedQueue *queue;
@@ -212,7 +213,10 @@ static Job *claim(Extractor *self, Error *err) {
 }
 
 static bool submit(Extractor *self) {
-    ordered_queue_submit(self->queue);
+    if (self->works_here)
+        ordered_queue_submit_here(self->queue);
+    else
+        ordered_queue_submit(self->queue);
     return true;
 }
 
@@ -238,12 +242,22 @@ bool extractor_begin(Extractor *self, const Record *start, int rate, Error *err)
            (self->start = record_clone(start, 0, err));
 }
 
-bool extractor_feed(Extractor *self, const float *samples, int count, bool more_at_hand,
-                    Error *err) {
-    if (!framer_feed(&self->framer, samples, (size_t)count, err) || !submit_full_jobs(self, err))
-        return false;
+bool extractor_feed(Extractor *self, const float *samples, int count, Error *err) {
+    return framer_feed(&self->framer, samples, (size_t)count, err) && submit_full_jobs(self, err);
+}
+
+bool extractor_flush(Extractor *self, bool is_paced, Error *err) {
     int ready = framer_ready(&self->framer) / LIVE_FRAMES * LIVE_FRAMES;
-    return !self->live || more_at_hand || !ready || submit_frames(self, ready, NULL, err);
+    self->works_here = is_paced;
+    bool ok = !ready || submit_frames(self, ready, NULL, err);
+    self->works_here = false;
+    return ok;
+}
+
+double extractor_missing_seconds(const Extractor *self) {
+    if (self->framer.resampler.soxr) // it gives its samples in bursts
+        return 0;
+    return (double)framer_missing(&self->framer, LIVE_FRAMES) / self->front_end.rate;
 }
 
 bool extractor_end(Extractor *self, const Record *end, Error *err) {
@@ -254,8 +268,8 @@ bool extractor_end(Extractor *self, const Record *end, Error *err) {
            submit_frames(self, framer_ready(&self->framer), &last, err);
 }
 
-static bool decode_in_pieces(Extractor *self, const Record *start, Decoder *decoder,
-                             const char *path, Error *err) {
+bool extractor_decode_in_pieces(Extractor *self, const Record *start, Decoder *decoder,
+                                const char *path, SampleSink *tap, void *context, Error *err) {
     int rate = decoder_rate(decoder), count;
     int wanted = self->live ? rate / LIVE_READS_PER_SECOND : JOB_SAMPLES;
     const float *samples;
@@ -263,7 +277,8 @@ static bool decode_in_pieces(Extractor *self, const Record *start, Decoder *deco
     if (!extractor_begin(self, start, rate, err))
         return false;
     while ((count = decoder_read(decoder, wanted, &samples, &failure)) > 0)
-        if (!extractor_feed(self, samples, count, self->live && decoder_has_backlog(decoder), err))
+        if ((tap && !tap(context, samples, count, err)) ||
+            !extractor_feed(self, samples, count, err))
             return false;
     Record end = {.type = RECORD_CLIP_END,
                   .duration = -1,
@@ -291,7 +306,7 @@ bool extractor_decode(Extractor *self, const Record *start, Decoder *decoder, co
         job->path = path;
         return (job->before = record_clone(start, 0, err)) && submit(self);
     }
-    bool ok = !whole && decode_in_pieces(self, start, decoder, path, err);
+    bool ok = !whole && extractor_decode_in_pieces(self, start, decoder, path, NULL, NULL, err);
     decoder_close(decoder);
     return ok;
 }

@@ -12,10 +12,13 @@ typedef struct Extractor Extractor;
 Extractor *extractor_create(int fd, const Header *header, int threads, Error *err);
 void extractor_free(Extractor *extractor);
 
-// A clip in pieces. `more_at_hand` lets live frames wait for the next piece.
+// A clip in pieces.
 bool extractor_begin(Extractor *extractor, const Record *start, int rate, Error *err);
-bool extractor_feed(Extractor *extractor, const float *samples, int count, bool more_at_hand,
-                    Error *err);
+bool extractor_feed(Extractor *extractor, const float *samples, int count, Error *err);
+// Sends the frames that are ready, in groups of 4, where they would wait for a full job.
+bool extractor_flush(Extractor *extractor, bool is_paced, Error *err);
+// The audio that must come before another flush has anything to send; 0 if that is unknown.
+double extractor_missing_seconds(const Extractor *extractor);
 // A negative duration stands for that of the samples.
 bool extractor_end(Extractor *extractor, const Record *end, Error *err);
 
@@ -23,6 +26,11 @@ bool extractor_end(Extractor *extractor, const Record *end, Error *err);
 // With `one_of_many`, a short clip is also decoded on another thread.
 bool extractor_decode(Extractor *extractor, const Record *start, Decoder *decoder, const char *path,
                       bool one_of_many, Error *err);
+// The same on this thread, which shows each piece to `tap` unless that is NULL. The caller keeps
+// `decoder`.
+typedef bool SampleSink(void *context, const float *samples, int count, Error *err);
+bool extractor_decode_in_pieces(Extractor *extractor, const Record *start, Decoder *decoder,
+                                const char *path, SampleSink *tap, void *context, Error *err);
 
 // Passes a record along in its place.
 bool extractor_pass(Extractor *extractor, const Record *record, Error *err);

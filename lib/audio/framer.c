@@ -125,6 +125,11 @@ int framer_ready(const Framer *self) {
                : 0;
 }
 
+int64_t framer_missing(const Framer *self, int count) {
+    int64_t end = (self->taken + count - 1) * self->front_end.hop + self->length;
+    return MAX(end - self->dropped - (int64_t)self->held.count, 0);
+}
+
 const float *framer_take(Framer *self, int count) {
     const float *first = self->held.values + (self->taken * self->front_end.hop - self->dropped);
     self->taken += count;

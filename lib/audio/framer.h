@@ -28,6 +28,8 @@ void framer_free(Framer *framer);
 
 // Whole frames waiting.
 int framer_ready(const Framer *framer);
+// The samples, after resampling, that must still come before `count` frames are waiting.
+int64_t framer_missing(const Framer *framer, int count);
 // Takes the next `count` frames, which lie `hop` apart from the result on, until the next feed.
 const float *framer_take(Framer *framer, int count);
 double framer_duration(const Framer *framer);

@@ -132,6 +132,13 @@ static bool open_as_file(Section *self, const DecodeSettings *settings, Error *e
     return true;
 }
 
+void section_watch_pace(Section *self, const DecodeSettings *settings) {
+    const SF_INFO *info = &self->info;
+    if (settings->may_be_paced && !self->ffmpeg.process)
+        self->bytes.byte_rate =
+            (double)info->samplerate * info->channels * MAX(sample_size(info->format), 1);
+}
+
 // 16-bit sound in the low bytes of the slots looks like faint sound in the high ones. It is taken
 // for the former unless some sample reaches the top byte.
 static SlotLayout survey_slots(Section *self) {
@@ -143,6 +150,8 @@ static SlotLayout survey_slots(Section *self) {
     size_t got = BLOCK;
     for (int64_t at = self->wave.start; at < end && got == BLOCK && layout == SLOT_UNKNOWN;
          at += BLOCK) {
+        if (!bytes_come_fast(&self->bytes, at))
+            return layout;
         const uint8_t *slots = bytes_view(&self->bytes, at, (size_t)MIN(BLOCK, end - at), &got);
         layout = slots_find_layout(slots, (int)(got / SLOT), layout);
     }
@@ -159,6 +168,7 @@ static bool open_wave(Section *self, const DecodeSettings *settings, Error *err)
         return open_as_file(self, settings, err);
     }
     SF_INFO info = self->info;
+    section_watch_pace(self, settings);
     self->padded_24_bit = format.padded_24_bit;
     if (self->padded_24_bit)
         info.format = SF_FORMAT_PCM_32;
@@ -268,9 +278,21 @@ static bool take_marker(Section *self, int *wanted, Error *err) {
     return true;
 }
 
+// libsndfile waits for all that it is asked for. What a compressed format has at hand is unknown.
+int section_at_hand(const Section *self, int wanted) {
+    if (self->bytes.size >= 0 || !self->bytes.byte_rate)
+        return wanted;
+    if (self->container == CONTAINER_MPEG)
+        return MIN(wanted, MPEG_GRANULE);
+    if (!self->frame_size)
+        return MIN(wanted, self->info.samplerate / 100);
+    return (int)MIN(wanted, MAX(bytes_held(&self->bytes, self->position) / self->frame_size, 1));
+}
+
 static int read_stored(Section *self, float *values, int wanted) {
     if (self->container == CONTAINER_MPEG) // a failure loses all that the read had decoded
         wanted = MIN(wanted, MPEG_GRANULE);
+    wanted = section_at_hand(self, wanted);
     if (!self->padded_24_bit)
         return (int)sf_readf_float(self->file, values, wanted);
     int count = (int)sf_readf_int(self->file, (int *)values, wanted);

@@ -40,8 +40,12 @@ enum { MAX_SURVEYED_PIPE = 16 << 20 }; // bytes that are searched ahead for the 
 
 // Opens the audio at section->origin. The section must not move afterwards.
 bool section_open(Section *section, const DecodeSettings *settings, Error *err);
+// Once self->info is known: lets a pipe find out whether it is paced, if the settings ask.
+void section_watch_pace(Section *section, const DecodeSettings *settings);
 void section_close(Section *section);
 
+// How many frames a read can ask for without having to wait for more than the first.
+int section_at_hand(const Section *section, int wanted);
 // Fills `values`, [*count][channels], with up to `wanted` frames; none at the end. False if what
 // follows them is cut or damaged.
 bool section_read(Section *section, float *values, int wanted, int *count, Error *err);

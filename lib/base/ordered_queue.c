@@ -98,14 +98,23 @@ int ordered_queue_claim(OrderedQueue *self, Error *err) {
                                                           : -1;
 }
 
-void ordered_queue_submit(OrderedQueue *self) {
+static void submit(OrderedQueue *self, bool prefers_here) {
     pthread_mutex_lock(&self->lock);
+    bool is_idle = self->submitted == self->delivered; // so no worker is using thread 0's state
     self->submitted++;
-    if (self->worker_count)
-        pthread_cond_signal(&self->job_ready);
-    else
+    if (!self->worker_count || (prefers_here && is_idle))
         run_next_job(self, 0);
+    else
+        pthread_cond_signal(&self->job_ready);
     pthread_mutex_unlock(&self->lock);
+}
+
+void ordered_queue_submit(OrderedQueue *self) {
+    submit(self, false);
+}
+
+void ordered_queue_submit_here(OrderedQueue *self) {
+    submit(self, true);
 }
 
 bool ordered_queue_drain(OrderedQueue *self, Error *err) {

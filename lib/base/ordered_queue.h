@@ -17,6 +17,8 @@ OrderedQueue *ordered_queue_create(int threads, int slots, Task *work, Deliver *
 // Waits for a free slot, to be filled and then submitted; -1 once a delivery has failed.
 int ordered_queue_claim(OrderedQueue *queue, Error *err);
 void ordered_queue_submit(OrderedQueue *queue);
+// The same, but if no other job is in flight, the caller does this one and wakes no thread.
+void ordered_queue_submit_here(OrderedQueue *queue);
 // Waits until everything submitted is delivered.
 bool ordered_queue_drain(OrderedQueue *queue, Error *err);
 // Finishes what was submitted first.

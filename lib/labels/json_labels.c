@@ -202,6 +202,9 @@ static bool read_event(LabelReader *reader, const json_t *object, bool hides_byt
 }
 
 static bool read_item(LabelReader *reader, json_t *item, bool hides_bytes, Error *err) {
+    const char *type = text_at(item, "type");
+    if (strcmp(type, "source") == 0 || strcmp(type, "saved") == 0) // a live run's other lines
+        return true;
     return json_object_get(item, "onset") ? read_event(reader, item, hides_bytes, err)
                                           : read_task(reader, item, err);
 }

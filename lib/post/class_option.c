@@ -7,14 +7,21 @@
 #include "post/settings_table.h"
 #include "stream/settings.h"
 
+// Where numbers go: into `settings` as the option says or, without an option, into `values`.
 typedef struct {
     const ClassOption *option;
     const Names *classes;
     ClassSettings *settings;
+    double *values;
+    double min, max;
     int position; // of the next number in a list of all classes, or -1
 } Target;
 
 static void set(const Target *target, int class_index, double value) {
+    if (!target->option) {
+        target->values[class_index] = value;
+        return;
+    }
     ClassSettings *settings = &target->settings[class_index];
     *(double *)((char *)settings + target->option->offset) = value;
     if (target->option->imply)
@@ -31,8 +38,7 @@ static Field field_of(const ClassOption *option) {
 static bool apply_item(Target *target, char *item, Error *err) {
     char *equals = strrchr(item, '=');
     double value;
-    Field field = field_of(target->option);
-    if (!parse_real(equals ? equals + 1 : item, field.min, field.max, &value, err))
+    if (!parse_real(equals ? equals + 1 : item, target->min, target->max, &value, err))
         return false;
     if (!target->classes)
         return true;
@@ -76,15 +82,28 @@ static bool apply_text(Target target, char *text, Error *err) {
     return true;
 }
 
+static bool apply_list(Target target, const TextList *given, Error *err) {
+    bool ok = true;
+    for (int i = 0; ok && i < given->count; i++) {
+        char *text = copy_text(given->items[i], err);
+        ok = text && apply_text(target, text, err);
+        free(text);
+    }
+    return ok;
+}
+
 bool class_options_apply(const ClassOption *options, const Names *classes, ClassSettings *settings,
                          Error *err) {
-    for (const ClassOption *option = options; option->name; option++)
-        for (int i = 0; i < option->given.count; i++) {
-            char *text = copy_text(option->given.items[i], err);
-            bool ok = text && apply_text((Target){option, classes, settings, -1}, text, err);
-            free(text);
-            if (!ok)
-                return FAIL_IN(err, "--%s", option->name);
-        }
+    for (const ClassOption *option = options; option->name; option++) {
+        Field field = field_of(option);
+        Target target = {option, classes, settings, .min = field.min, .max = field.max};
+        if (!apply_list(target, &option->given, err))
+            return FAIL_IN(err, "--%s", option->name);
+    }
     return true;
+}
+
+bool class_numbers_read(const TextList *given, double max, const Names *classes, double *values,
+                        Error *err) {
+    return apply_list((Target){.classes = classes, .values = values, .max = max}, given, err);
 }

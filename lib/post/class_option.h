@@ -22,3 +22,6 @@ typedef struct {
 // With NULL `classes` it only checks the numbers, which needs no input yet.
 bool class_options_apply(const ClassOption *options, const Names *classes, ClassSettings *settings,
                          Error *err);
+// The same notation for numbers from 0 to `max` that are no part of ClassSettings.
+bool class_numbers_read(const TextList *given, double max, const Names *classes, double *values,
+                        Error *err);

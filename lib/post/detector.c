@@ -27,8 +27,10 @@ typedef struct {
     int first_source; // index + 1, or 0
     int64_t max_gap;
     double min_duration;
-    Stretch run;   // above the release, but so far not above the threshold
-    Stretch event; // open, or waiting to see whether its gap is bridged
+    int64_t cooldown;    // frames from one onset to the earliest next
+    int64_t muted_until; // scores before this frame count for nothing
+    Stretch run;         // above the release, but so far not above the threshold
+    Stretch event;       // open, or waiting to see whether its gap is bridged
     bool announced;
 } Lane;
 
@@ -69,6 +71,11 @@ static void add_source(Detector *detector, int index, ClassLink link) {
     *lowest = MIN(*lowest, (float)decision->release);
 }
 
+// Rounded up.
+static int64_t frames_in(const Detector *detector, double seconds) {
+    return (int64_t)ceil((seconds - SLACK) * detector->setup.rate / detector->setup.hop);
+}
+
 Detector *detector_create(const DetectorSetup *setup, Error *err) {
     Detector *detector = allocate(1, sizeof *detector, err);
     if (!detector)
@@ -92,6 +99,8 @@ Detector *detector_create(const DetectorSetup *setup, Error *err) {
     }
     for (int column = 0; column < width; column++)
         detector->lowest_release[column] = INFINITY;
+    for (int c = 0; setup->cooldowns && c < setup->class_count; c++)
+        detector->lanes[c].cooldown = frames_in(detector, setup->cooldowns[c]);
     for (int i = 0; i < source_count; i++)
         add_source(detector, i, map ? map->links[i] : (ClassLink){i, i});
     return detector;
@@ -158,6 +167,8 @@ static bool close_event(Detector *detector, Lane *lane, double duration, Error *
     event.offset = fmax(event.onset, fmin(event.offset, duration));
     bool counts = lane->announced ||
                   (event.offset > event.onset && event.offset - event.onset >= lane->min_duration);
+    if (counts)
+        lane->muted_until = lane->event.start + lane->cooldown;
     lane->event = (Stretch){0};
     lane->announced = false;
     if (!counts)
@@ -188,7 +199,7 @@ static bool step(Detector *detector, Lane *lane, const float *scores, Error *err
         holds |= scores[source->column] > source->release;
         triggers |= scores[source->column] > source->threshold;
     }
-    if (!holds) {
+    if (!holds || frame < lane->muted_until) {
         lane->run = (Stretch){0};
         return !lane->event.count || frame - lane->event.end < lane->max_gap ||
                close_event(detector, lane, INFINITY, err);
@@ -250,12 +261,26 @@ bool detector_push(Detector *detector, const float *scores, int frame_count, Err
     return true;
 }
 
+bool detector_break(Detector *detector, double position, Error *err) {
+    for (int c = 0; c < detector->setup.class_count; c++) {
+        Lane *lane = &detector->lanes[c];
+        if (!lane->announced)
+            continue;
+        if (!close_event(detector, lane, INFINITY, err))
+            return false;
+        lane->run = (Stretch){0};
+        lane->muted_until = MAX(lane->muted_until, frames_in(detector, position) + 1);
+    }
+    return true;
+}
+
 bool detector_end_clip(Detector *detector, double duration, Error *err) {
     bool ok = true;
     for (int c = 0; ok && c < detector->setup.class_count; c++) {
         Lane *lane = &detector->lanes[c];
         lane->run = (Stretch){0};
         ok = !lane->event.count || close_event(detector, lane, duration, err);
+        lane->muted_until = 0;
     }
     detector->frame = 0;
     return ok && release(detector, INFINITY, err);

@@ -27,6 +27,8 @@ typedef struct {
     // If set, frames have a score per source of the map, and events are of its classes. A class is
     // active while any of its sources is, and its score is their highest.
     const ClassMap *map;
+    // Seconds per class, or NULL. After an onset, the class's next event starts no sooner.
+    const double *cooldowns;
 } DetectorSetup;
 
 typedef struct Detector Detector;
@@ -36,5 +38,8 @@ void detector_free(Detector *detector);
 
 // Scores are [frame][class]. For a clip in memory, push it whole and end it.
 bool detector_push(Detector *detector, const float *scores, int frame_count, Error *err);
+// A live source has stalled at `position` seconds. Closes the events that were announced, and keeps
+// the frames up to there that are still on their way from opening them again.
+bool detector_break(Detector *detector, double position, Error *err);
 // Closes the open events, no later than `duration`.
 bool detector_end_clip(Detector *detector, double duration, Error *err);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/parse.h"
 #include "base/utf8.h"
 #include "labels/clock.h"
 #include "labels/fields.h"
@@ -35,10 +36,17 @@ static void write_confidence(const EventTable *table, const char *before, const 
         fputs(text, table->out);
 }
 
-static void write_clock(const EventTable *table, const char *before, double seconds) {
+static void write_onset_time(const EventTable *table, const char *before, const Detection *event) {
     fputs(before, table->out);
-    if (table->has_start_time)
-        fputs(clock_format(table->start_time + seconds).text, table->out);
+    if (table->times.count)
+        fputs(clock_format(clip_clock_onset(&table->times, event->onset)).text, table->out);
+}
+
+static void write_offset_time(const EventTable *table, const char *before, const Detection *event) {
+    fputs(before, table->out);
+    if (table->times.count)
+        fputs(clock_format(clip_clock_offset(&table->times, event->onset, event->offset)).text,
+              table->out);
 }
 
 // Audacity and Raven know no quoting, so tabs and line breaks become escapes.
@@ -88,8 +96,8 @@ static void write_json_text(FILE *out, const char *before, const char *text) {
 static void write_last_columns(const EventTable *table, const Detection *event) {
     write_confidence(table, "\t", event);
     if (table->clock) {
-        write_clock(table, "\t", event->onset);
-        write_clock(table, "\t", event->offset);
+        write_onset_time(table, "\t", event);
+        write_offset_time(table, "\t", event);
     }
 }
 
@@ -115,7 +123,7 @@ static void write_track_confidence(FILE *out, float confidence) {
 }
 
 static void write_audacity(const EventTable *table, const Detection *event, const char *label) {
-    bool has_clock = table->clock && table->has_start_time;
+    bool has_clock = table->clock && table->times.count;
     bool is_fraction = event->confidence >= 0 && event->confidence <= 1;
     bool has_confidence = table->confidence && is_fraction;
     write_seconds(table->out, "", event->onset);
@@ -127,7 +135,7 @@ static void write_audacity(const EventTable *table, const Detection *event, cons
     else if (track_class_looks_scored(label))
         putc_unlocked('.', table->out); // class names match with or without a final full stop
     if (has_clock)
-        write_clock(table, " ", event->onset);
+        write_onset_time(table, " ", event);
     if (table->names_clip && track_needs_clip_field(table->clip))
         write_field(table->out, NULL, table->clip, true);
     if (!is_fraction)
@@ -163,10 +171,10 @@ static void write_json(const EventTable *table, const Detection *event, const ch
         write_seconds(table->out, ",\"offset\":", event->offset);
     write_json_text(table->out, ",\"event_label\":", label);
     write_confidence(table, ",\"confidence\":", event);
-    if (table->has_start_time) {
-        write_clock(table, ",\"onset_time\":\"", event->onset);
+    if (table->times.count) {
+        write_onset_time(table, ",\"onset_time\":\"", event);
         if (!event->open)
-            write_clock(table, "\",\"offset_time\":\"", event->offset);
+            write_offset_time(table, "\",\"offset_time\":\"", event);
         fputc('"', table->out);
     }
     fputc('}', table->out);
@@ -195,4 +203,19 @@ void event_table_row(EventTable *table, const Detection *event) {
     table->rows++;
     WRITERS[table->format](table, event, table->classes->items[event->label]);
     fputc('\n', table->out);
+}
+
+void event_table_status(const EventTable *table, const Status *status) {
+    if (table->format != FORMAT_JSONL)
+        return;
+    write_json_text(table->out, "{\"type\":\"source\",\"filename\":", table->clip);
+    write_json_text(table->out,
+                    ",\"state\":", choice_name(SOURCE_STATE_CHOICES, status->state).text);
+    write_seconds(table->out, ",\"position\":", status->position);
+    if (table->times.count) {
+        double time =
+            status->has_time ? status->time : clip_clock_onset(&table->times, status->position);
+        write_json_text(table->out, ",\"time\":", clock_format(time).text);
+    }
+    fputs("}\n", table->out);
 }

@@ -5,7 +5,9 @@
 #include <stdio.h>
 
 #include "base/names.h"
+#include "post/clip_clock.h"
 #include "post/detector.h"
+#include "stream/status.h"
 
 #define FORMAT_CHOICES "tsv|audacity|raven|jsonl"
 enum { FORMAT_TSV, FORMAT_AUDACITY, FORMAT_RAVEN, FORMAT_JSONL };
@@ -23,8 +25,7 @@ typedef struct {
     const char *path; // of its audio, for Raven; NULL if unknown
     int channel;      // from 1; 0 for a mix
     double high_hz;   // Raven's selections span all frequencies that were heard
-    bool has_start_time;
-    double start_time;
+    ClipClock times;
     double elapsed; // the clips before this one: Raven lays them end to end
 } EventTable;
 
@@ -32,3 +33,5 @@ typedef struct {
 const char *event_file_suffix(int format);
 void event_table_head(EventTable *table);
 void event_table_row(EventTable *table, const Detection *event);
+// A change in a live source's state, which only JSON lines can hold.
+void event_table_status(const EventTable *table, const Status *status);

@@ -80,8 +80,9 @@ static bool start_clip(Stage *stage, const ClipStart *clip, Error *err) {
     table->path = stage->path = copy_text(audio_path(clip), err);
     table->channel = clip->source_channel;
     table->high_hz = top_frequency(stage->header, clip);
-    table->has_start_time = clip->has_start_time;
-    table->start_time = clip->start_time;
+    table->times.count = 0;
+    if (clip->has_start_time && !clip_clock_set(&table->times, 0, clip->start_time, err))
+        return false;
     stage->frames = 0;
     stage->in_clip = stage->clip && stage->path;
     return stage->in_clip;
@@ -94,6 +95,19 @@ static bool end_clip(Stage *stage, double duration, Error *err) {
     return ok;
 }
 
+static bool take_status(Stage *stage, Status status, Error *err) {
+    if (status.type == STATUS_CLOCK && stage->in_clip)
+        return clip_clock_set(&stage->table.times, status.position, status.time, err);
+    bool has_output = stage->in_clip || (stage->clip && !stage->output->folder);
+    if (status.type != STATUS_SOURCE || !stage->header->live || !has_output)
+        return true;
+    if (status.state == STATE_STALLED && header_asks_live(stage->header) &&
+        !detector_break(stage->detector, status.position, err))
+        return false;
+    event_table_status(&stage->table, &status);
+    return true;
+}
+
 static bool take_record(Stage *stage, const Record *record, Error *err) {
     stage->frames += record->frame_count;
     if (record->type == RECORD_CLIP_START)
@@ -103,6 +117,8 @@ static bool take_record(Stage *stage, const Record *record, Error *err) {
     if (record->type == RECORD_CLIP_END)
         return end_clip(stage, record->duration, err) &&
                (!stage->output->folder || clip_file_commit(&stage->files, err));
+    if (record->type == RECORD_OTHER)
+        return take_status(stage, status_of_record(record), err);
     if (record->type == RECORD_END && !stage->clip && !stage->output->folder)
         event_table_head(&stage->table);
     return true;
@@ -131,7 +147,8 @@ bool write_events(StreamReader *reader, const ClassMap *map, const Decision *dec
                            .sink = take_event,
                            .context = &stage,
                            .lead = header->lead,
-                           .map = map};
+                           .map = map,
+                           .cooldowns = output->cooldowns};
     stage.detector = detector_create(&setup, err);
     bool ok = stage.detector;
     Record record = {0};
@@ -143,6 +160,7 @@ bool write_events(StreamReader *reader, const ClassMap *map, const Decision *dec
     release_held(&stage);
     clip_files_free(&stage.files);
     detector_free(stage.detector);
+    free(stage.table.times.spans);
     free(stage.held);
     free(stage.clip);
     free(stage.path);

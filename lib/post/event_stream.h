@@ -9,8 +9,9 @@
 typedef struct {
     int format; // FORMAT_*
     bool confidence;
-    bool clock;         // columns of clock times, even if the first clip has no start time
-    const char *folder; // a file per clip in there, or NULL
+    bool clock;              // columns of clock times, even if the first clip has no start time
+    const char *folder;      // a file per clip in there, or NULL
+    const double *cooldowns; // as in DetectorSetup
 } EventOutput;
 
 // Reads the whole stream, and writes the events of the map's classes. The map's sources are the

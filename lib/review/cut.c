@@ -1,16 +1,14 @@
 #include "review/cut.h"
 
-#include <errno.h>
 #include <limits.h>
-#include <sndfile.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/memory.h"
 #include "review/class_folder.h"
+#include "review/cut_file.h"
 #include "review/cut_names.h"
 
 typedef struct {
@@ -21,49 +19,6 @@ typedef struct {
     bool *wanted;         // per event
     atomic_int written;
 } Cutter;
-
-// Makes the folders before each slash of `path`.
-static bool make_parents(char *path, Error *err) {
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        bool ok = mkdir(path, 0777) == 0 || errno == EEXIST || FAIL_ERRNO(err, path);
-        *slash = '/';
-        if (!ok)
-            return false;
-    }
-    return true;
-}
-
-// The bits per sample that lose nothing of an integer recording: 16 or 24; 0 for floats, which
-// hold peaks above full scale.
-static int choose_bits(const Excerpt *excerpt) {
-    int bits = 16;
-    for (int i = 0; i < excerpt->count; i++) {
-        const float value = excerpt->samples[i] * 0x1p15f;
-        if (value < -0x1p15f || value >= 0x1p15f)
-            return 0;
-        if (value != (float)(int)value)
-            bits = 24;
-    }
-    return bits;
-}
-
-static bool encode_wave(int fd, const Excerpt *excerpt, const char *path, Error *err) {
-    const int bits = choose_bits(excerpt);
-    const int coding = bits == 16 ? SF_FORMAT_PCM_16 : bits ? SF_FORMAT_PCM_24 : SF_FORMAT_FLOAT;
-    SF_INFO info = {.samplerate = excerpt->rate, .channels = 1, .format = SF_FORMAT_WAV | coding};
-    SNDFILE *file = sf_open_fd(fd, SFM_WRITE, &info, false);
-    if (!file)
-        return FAIL_ERRNO(err, path);
-    // With clipping on, libsndfile scales by a power of two, as it does when it reads.
-    sf_command(file, SFC_SET_CLIPPING, NULL, SF_TRUE);
-    bool ok = sf_write_float(file, excerpt->samples, excerpt->count) == excerpt->count;
-    if (!ok)
-        error_set(err, "%s: %s", path, sf_strerror(file));
-    if (sf_close(file) != 0 && ok)
-        return FAIL_ERRNO(err, path);
-    return ok;
-}
 
 static CutPlace place_of(const Cutter *self, const ReviewEvent *event) {
     return (CutPlace){self->ids[event->clip], event->onset, event->offset};
@@ -78,14 +33,11 @@ static bool write_cut(void *context, int thread, const Excerpt *excerpt, Error *
     char *path = name ? format_text(err, "%s/%s/%s", self->settings->folder,
                                     event->state == REJECTED ? COUNTER_FOLDER : class, name)
                       : NULL;
-    OutputFile file = {0};
     bool ok = path && access(path, F_OK) == 0; // another event of the list rounds to this name
-    if (!path || ok || !make_parents(path, err) || !output_open(&file, path, err))
-        goto done;
-    ok = encode_wave(fileno(file.stream), excerpt, path, err) && output_commit(&file, err);
-    self->written += ok;
-done:
-    output_discard(&file);
+    if (path && !ok) {
+        ok = cut_file_write(path, excerpt, err);
+        self->written += ok;
+    }
     free(path);
     free(name);
     return ok;

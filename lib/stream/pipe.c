@@ -19,18 +19,21 @@ void pipe_enlarge(int fd) {
 #endif
 }
 
-bool pipe_wait(int fd, double grace) {
+PipeState pipe_poll(int fd, double grace) {
+    if (interrupt_pending() && noticed_at == 0)
+        noticed_at = clock_seconds();
+    if ((cancelled && *cancelled) || (noticed_at != 0 && clock_seconds() - noticed_at >= grace))
+        return PIPE_GIVEN_UP;
     // The signal may go to another thread, or come just before poll, hence the timeout.
-    for (struct pollfd input = {.fd = fd, .events = POLLIN}; !cancelled || !*cancelled;) {
-        if (interrupt_pending() && noticed_at == 0)
-            noticed_at = clock_seconds();
-        if (noticed_at != 0 && clock_seconds() - noticed_at >= grace)
-            return false;
-        int ready = poll(&input, 1, POLL_MILLISECONDS);
-        if (ready > 0 || (ready < 0 && errno != EINTR))
-            return true;
-    }
-    return false;
+    int ready = poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, POLL_MILLISECONDS);
+    return ready > 0 || (ready < 0 && errno != EINTR) ? PIPE_READY : PIPE_EMPTY;
+}
+
+bool pipe_wait(int fd, double grace) {
+    PipeState state = PIPE_EMPTY;
+    while (state == PIPE_EMPTY)
+        state = pipe_poll(fd, grace);
+    return state == PIPE_READY;
 }
 
 void pipe_cancel_on(const atomic_bool *flag) {
