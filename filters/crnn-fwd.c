@@ -4,12 +4,19 @@
 
 #include "base/memory.h"
 #include "kernel/variant.h"
+#include "modelfile/causal.h"
 #include "nn/predictor.h"
 #include "post/peak_hold.h"
 #include "stream/reader.h"
 #include "stream/writer.h"
 
 enum { EMIT_POSTERIOR, EMIT_EMBEDDING };
+static const double USUAL_LOOK_AHEAD = 0.8, USUAL_HOLD = 3;
+
+typedef struct {
+    bool on;
+    double look_ahead, hold; // negative until they are settled, unless the user gave them
+} Live;
 
 typedef struct {
     StreamWriter *writer;
@@ -44,17 +51,37 @@ static bool copy_records(Predictor *predictor, StreamReader *reader, Error *err)
     return stream_complete(record.failed, err);
 }
 
-static bool filter(const Ensemble *ensemble, StreamReader *reader, const double *look_ahead,
-                   double hold, Pool *pool, Error *err) {
+static bool settle_live(const Ensemble *ensemble, StreamReader *reader, Live *live, Error *err) {
+    const Model *model = ensemble->models[0];
+    const Header *header = stream_header(reader);
+    // A causal model's live scores are its offline ones, so any live input gets them at once.
+    live->on |= model->causal ? header->live : header_asks_live(header);
+    if (live->on)
+        stream_make_live(reader);
+    for (int i = 0; model->causal && live->look_ahead >= 0 && i < ensemble->count; i++)
+        if (model_look_ahead(ensemble->models[i]) > live->look_ahead)
+            return FAIL(err, "--look-ahead: the model is causal, and always looks %g s ahead",
+                        model_look_ahead(ensemble->models[i]));
+    if (live->look_ahead < 0)
+        live->look_ahead = USUAL_LOOK_AHEAD;
+    if (live->hold < 0)
+        live->hold = model->causal ? 1 : USUAL_HOLD;
+    // A tagger's live scores do not waver.
+    if (!live->on || ensemble->options.embedding || model->patch_step)
+        live->hold = 1;
+    return true;
+}
+
+static bool filter(const Ensemble *ensemble, StreamReader *reader, const Live *live, Pool *pool,
+                   Error *err) {
     if (!predictor_check_input(ensemble, stream_header(reader), err))
         return FAIL_IN(err, "%s", stream_path(reader));
-    // A tagger's live scores are its offline ones, and do not waver.
-    bool wavers = look_ahead && !ensemble->options.embedding && !ensemble->models[0]->patch_step;
-    Output out = {.width = ensemble->width, .hold = wavers ? (float)hold : 1};
+    Output out = {.width = ensemble->width, .hold = (float)live->hold};
     if (!(out.peaks = allocate(out.width, sizeof(float), err)))
         return false;
-    Predictor *predictor = predictor_create(ensemble, stream_header(reader), look_ahead, pool,
-                                            write_record, &out, err);
+    Predictor *predictor =
+        predictor_create(ensemble, stream_header(reader), live->on ? &live->look_ahead : NULL, pool,
+                         write_record, &out, err);
     if (predictor)
         out.writer = stream_create(STDOUT_FILENO, predictor_header(predictor), err);
     bool ok = out.writer && copy_records(predictor, reader, err);
@@ -68,18 +95,18 @@ int main(int argc, char **argv) {
     TextList models = {.items = {"mpr.bin"}};
     EnsembleOptions scoring = {.pooling = POOLING_AS_TRAINED, .temperature = 1};
     int emit = EMIT_POSTERIOR, threads = usable_cores();
-    bool is_live = false;
-    double look_ahead = 0.8, hold = 3;
+    Live live = {.look_ahead = -1, .hold = -1};
     const Option options[] = {
         OPTION_TEXTS('m', "model", "MODEL", &models,
                      "the model; repeat it for an ensemble (default: mpr.bin)"),
         OPTION_CHOICE(0, "precision", PRECISION_CHOICES, &scoring.precision,
                       "fast uses bf16 or integers where the CPU has them (default: fp32)"),
-        OPTION_FLAG(0, "live", &is_live, "give frames as they come, not a window at a time"),
-        OPTION_REAL(0, "look-ahead", "SECONDS", &look_ahead, 0, 60,
-                    "the longest that a live frame waits (default: 0.8)"),
-        OPTION_REAL(0, "hold", "RATIO", &hold, 1, 100,
-                    "a live score keeps its peak until it is this much lower (default: 3)"),
+        OPTION_FLAG(0, "live", &live.on, "give frames as they come, not a window at a time"),
+        OPTION_REAL(0, "look-ahead", "SECONDS", &live.look_ahead, 0, 60,
+                    "the longest that a live frame waits (default: 0.8, or a causal model's own)"),
+        OPTION_REAL(
+            0, "hold", "RATIO", &live.hold, 1, 100,
+            "a live score keeps its peak until it is this much lower (default: 3, or 1 for a causal model)"),
         OPTION_CHOICE(0, "emit", "posterior|embedding", &emit,
                       "what to write (default: posterior)"),
         OPTION_REAL(0, "temperature", "T", &scoring.temperature, 0.01, 100,
@@ -97,8 +124,6 @@ int main(int argc, char **argv) {
     scoring.embedding = emit == EMIT_EMBEDDING;
     if (scoring.embedding && models.count > 1)
         return report_usage("--emit embedding takes one model");
-    if ((command_has(&command, "look-ahead") || command_has(&command, "hold")) && !is_live)
-        return report_usage("--look-ahead and --hold need --live");
 
     // The models load first, while the stage before is still starting.
     Error err;
@@ -111,9 +136,14 @@ int main(int argc, char **argv) {
         ensemble = ensemble_load(&models, &scoring, pool, &err);
     if (ensemble)
         reader = stream_open(command.operands, command.operand_count, KIND_LOGMEL, &err);
-    bool ok = reader && filter(ensemble, reader, is_live ? &look_ahead : NULL, hold, pool, &err);
+    const bool needs_live = live.look_ahead >= 0 || live.hold >= 0;
+    bool ok = reader && settle_live(ensemble, reader, &live, &err);
+    const bool is_misused = ok && needs_live && !live.on;
+    ok = ok && !is_misused && filter(ensemble, reader, &live, pool, &err);
     stream_close(reader);
     ensemble_free(ensemble);
     pool_free(pool);
+    if (is_misused)
+        return report_usage("--look-ahead and --hold need --live, here or in wav2mel");
     return ok ? EXIT_SUCCESS : report_failure(&err);
 }

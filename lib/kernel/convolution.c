@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "kernel/row_convolution.h"
 
 enum {
     OUTPUT_BLOCK = 64,   // outputs taken through all positions at once, to bound the temporaries
@@ -28,13 +29,24 @@ static Tiles tiles_at(float *values, int count, int channels, Dtype dtype) {
                    dtype, 0};
 }
 
+// The patches of one input channel go row by row as they are.
+static bool takes_row_kernels(const Convolution *conv) {
+    return conv->by_rows && conv->inputs > 1;
+}
+
 size_t convolution_packed_size(const Convolution *conv) {
+    if (takes_row_kernels(conv))
+        return row_convolution_packed_size(conv);
     return conv->inputs == 1 ? (size_t)TAPS * conv->outputs
                              : position_count(conv->bands) * filter_stride(conv);
 }
 
 void convolution_pack(const Convolution *conv, const float *weights, const float *scale) {
     const int taps = tap_count(conv->causal);
+    if (takes_row_kernels(conv)) {
+        row_convolution_pack(conv, weights, scale);
+        return;
+    }
     if (conv->inputs > 1) {
         Filters filters = {weights, conv->bands,         conv->inputs,   conv->outputs,
                            taps,    conv->inputs * taps, .scale = scale, .taps = taps};
@@ -56,12 +68,16 @@ void convolution_pack_transposed(const Convolution *conv, const float *weights) 
 }
 
 int convolution_strip_rows(const Convolution *conv) {
+    if (takes_row_kernels(conv))
+        return row_convolution_strip_rows(conv);
     if (conv->inputs == 1)
         return 2 * CEIL_DIV(PATCH_FLOATS, 2 * conv->bands * conv->outputs);
     return TILE * CEIL_DIV(STRIP_TILES, tile_count(1, conv->bands));
 }
 
 size_t convolution_scratch_size(const Convolution *conv) {
+    if (takes_row_kernels(conv))
+        return row_convolution_scratch_size(conv);
     int rows = convolution_strip_rows(conv);
     if (conv->inputs == 1)
         return ROUND_UP((size_t)TAPS * rows * conv->bands, PANEL);
@@ -131,6 +147,10 @@ static void winograd_forward(const Convolution *conv, const float *image, const 
 
 void convolution_forward(const Convolution *conv, const float *image, const Strip *strip,
                          const float *bias, bool add, float *out, float *scratch) {
+    if (takes_row_kernels(conv)) {
+        row_convolution_forward(conv, image, strip, bias, out, scratch);
+        return;
+    }
     if (conv->inputs > 1) {
         winograd_forward(conv, image, strip, bias, add, out, scratch);
         return;

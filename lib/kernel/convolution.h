@@ -10,6 +10,9 @@ typedef struct {
     Dtype dtype;                // of Winograd's products: fp32, bf16 or int16
     float *packed;              // [convolution_packed_size]
     bool causal; // the weights and their gradient are [2][3]: those of the next row are left out
+    // For streaming: strips start on any row, and the results do not depend on where. It needs a
+    // bias, and cannot add to its output or be trained.
+    bool by_rows;
 } Convolution;
 
 size_t convolution_packed_size(const Convolution *conv);

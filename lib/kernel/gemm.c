@@ -107,6 +107,16 @@ void packed_multiply(const Packed *packed, const float *a, int rows, const float
     KERNELS(gemm_kernels)->multiply(&gemm);
 }
 
+// Integers share a scale, which is measured. Floats are summed in one order for any count of rows.
+void packed_multiply_groups(const Packed *packed, const float *a, int groups, int rows,
+                            const float *bias, float *c, float *scratch) {
+    const size_t all = (size_t)groups * rows,
+                 step = dtype_is_integer(packed->dtype) ? (size_t)rows : all;
+    for (size_t row = 0; row < all; row += step)
+        packed_multiply(packed, a + row * packed->depth, (int)step, bias, false,
+                        c + row * packed->columns, scratch);
+}
+
 void packed_multiply_step(const Packed *packed, const float *a, int rows, int step,
                           const float *bias, bool add, float *c, float *scratch) {
     Gemm gemm = converted_gemm(packed, a, rows, c, scratch);

@@ -128,9 +128,13 @@ Gemm converted_gemm(const Packed *packed, const float *a, int rows, float *c, fl
 // c = a times packed, + bias or + c, from fp32 rows. `scratch` holds as many floats as `a`.
 void packed_multiply(const Packed *packed, const float *a, int rows, const float *bias, bool add,
                      float *c, float *scratch);
+// The same for `groups` groups of `rows` rows, each of which gets the result that it would alone.
+void packed_multiply_groups(const Packed *packed, const float *a, int groups, int rows,
+                            const float *bias, float *c, float *scratch);
 
-// The same for a few rows, in a run of many `step`s with one matrix that outgrows the L1 cache. Odd
-// steps read the matrix from its end, where the step before has just left it in the cache.
+// packed_multiply for a few rows, in a run of many `step`s with one matrix that outgrows the L1
+// cache. Odd steps read the matrix from its end, where the step before has just left it in the
+// cache.
 void packed_multiply_step(const Packed *packed, const float *a, int rows, int step,
                           const float *bias, bool add, float *c, float *scratch);
 

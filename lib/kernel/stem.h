@@ -31,7 +31,7 @@ static inline float *stem_column(const Stem *stem, int channel) {
 void stem_pack(const Stem *stem, const float *filters, const float *scale, const float *bias,
                const float *gate, const float *gate_bias);
 
-// Takes the rows from `first`, which is even, up to `end` of image [frames][bands] to their place
-// in out [frames / 2][bands / 2][channels]. `scratch` holds 4 * (bands + 2) floats.
+// Takes the rows from `first` up to `end` of image [frames][bands], in pairs, to the rows from
+// first / 2 on of out [][bands / 2][channels]. `scratch` holds 4 * (bands + 2) floats.
 void stem_forward(const Stem *stem, const float *image, int frames, int first, int end, float *out,
                   float *scratch);

@@ -1,4 +1,4 @@
-// Winograd's transforms along one line of a tile, for winograd.simd.c.
+// Winograd's transforms along one line of a tile, for *.simd.c files.
 #pragma once
 
 #include <stdbool.h>

@@ -57,8 +57,9 @@ static int average_over_time(Builder *builder, int input) {
     const Model *model = builder->model;
     const double period = (double)model->stride * model->front_end.hop / model->front_end.rate;
     const int side = (int)lround(CONTEXT_SECONDS / period);
+    const int after = model->causal ? 0 : side; // its look-ahead stays as it is
     Node pool = node_of(OP_AVERAGE_POOL, build_reshape(builder, input, (Shape){3, {0, 1, -1}}));
-    pool.window[0] = (Sliding){2 * side + 1, 1, 1, side, side};
+    pool.window[0] = (Sliding){side + 1 + after, 1, 1, side, after};
     return build_node(builder, pool);
 }
 

@@ -58,8 +58,8 @@ static bool time_node(const Model *model, int index, Timing *timings, Error *err
         return FAIL(err, "this %s looks at the whole window", OPS[node->op].name);
     const Sliding *down = &node->window[0]; // of one row, unless it is a convolution or pooling
     const int span = (down->size - 1) * down->dilation;
-    if (down->before + down->after > span || down->stride > span + 1)
-        return FAIL(err, "its padding or stride in time is larger than its kernel");
+    if (down->before + down->after + down->stride != span + 1)
+        return FAIL(err, "its padding in time does not leave it one row per stride");
     timing->reach += (span - down->before) * timing->step;
     timing->step *= down->stride;
     return (timing->step <= model->window && timing->reach < model->window) ||
@@ -87,8 +87,7 @@ bool model_timings(const Model *model, Timing *timings, Error *err) {
     return true;
 }
 
-double model_look_ahead(const Model *model) {
-    const FrontEnd *front_end = &model->front_end;
+int model_reach(const Model *model) {
     Timing timings[MAX_NODES];
     Error ignored; // model_lay_out has checked
     int64_t reach = 0;
@@ -97,10 +96,16 @@ double model_look_ahead(const Model *model) {
     for (int output = 0; output < OUTPUT_COUNT; output++)
         if (model->outputs[output] >= 0)
             reach = MAX(reach, timings[model->outputs[output]].reach);
+    return (int)reach;
+}
+
+double model_look_ahead(const Model *model) {
+    const FrontEnd *front_end = &model->front_end;
     // Pre-emphasis reads one sample more.
     const int past_start = frontend_window_length(front_end) - frontend_lead(front_end) +
                            (front_end->preemphasis != 0);
-    const int64_t samples = (reach - model->stride) * front_end->hop + past_start;
+    const int64_t samples =
+        (int64_t)(model_reach(model) - model->stride) * front_end->hop + past_start;
     return (double)MAX(samples, 0) / front_end->rate;
 }
 

@@ -13,7 +13,9 @@ typedef struct {
 // is not causal.
 bool model_timings(const Model *model, Timing *timings, Error *err);
 
-// Of a causal model: the seconds of audio past the end of an output frame that its outputs depend
+// Of a causal model: output frame t needs the input frames up to t * stride + this.
+int model_reach(const Model *model);
+// The same as seconds of audio past the end of an output frame that its outputs depend
 // on, the front end's window included.
 double model_look_ahead(const Model *model);
 

@@ -15,7 +15,7 @@ static ConvBlock lay_out_block(const Layer *layer, Bump *bump) {
     const bool student = layer->mode == MODE_STUDENT;
     const bool causal = layer->node->window[0].size == 2;
     ConvBlock block = {
-        .conv = {bands, inputs, channels, layer->dtype, NULL, causal},
+        .conv = {bands, inputs, channels, layer->dtype, NULL, causal, layer->streams},
         .transposed = {bands, channels, inputs, layer->dtype, NULL, causal},
         .gate = {.depth = channels, channels, dtype_for(layer, channels)},
         .gate_transposed = {.depth = channels, channels, dtype_for(layer, channels)},
@@ -143,8 +143,11 @@ static float *strip_memory(const ConvJob *job, const ConvScratch *scratch, int c
 static float *compute_y(const ConvJob *job, const ConvScratch *scratch, int clip,
                         const Strip *strip) {
     float *y = strip_memory(job, scratch, clip, strip);
-    convolution_forward(&job->block.conv, at(job->op->inputs[0], clip), strip, job->block.bias,
-                        false, y, scratch->convolution);
+    Strip in = *strip;
+    in.frames = input_shape(job->op, 0)->dims[0];
+    in.first += job->op->held_rows;
+    convolution_forward(&job->block.conv, at(job->op->inputs[0], clip), &in, job->block.bias, false,
+                        y, scratch->convolution);
     return y;
 }
 
@@ -170,9 +173,11 @@ Activation conv_piece(const ConvJob *job, const ConvScratch *scratch, int clip, 
     if (op->inputs[1].first)
         KERNELS(channel_kernels)
             ->add(at(op->inputs[1], clip) + first * row_size, rows * row_size, z);
+    const int groups = layer->streams ? rows : 1;
     if (block->gated)
-        packed_multiply(&block->gate, z, rows * bands, layer_tensor(layer, CONV_GATE_BIAS), false,
-                        scratch->linear, scratch->pairs);
+        packed_multiply_groups(&block->gate, z, groups, rows / groups * bands,
+                               layer_tensor(layer, CONV_GATE_BIAS), scratch->linear,
+                               scratch->pairs);
 
     double dropped = layer->mode == MODE_INFER ? 0 : layer->block.dropout;
     return (Activation){rows,
@@ -234,8 +239,10 @@ static void finish_rows(void *context, int task, int thread) {
     ConvScratch scratch = conv_scratch(job, thread);
     Rows rows = rows_of_task(job, task);
     if (block->stem.weights) {
-        stem_forward(&block->stem, at(job->op->inputs[0], rows.clip), job->op->frames, rows.first,
-                     rows.end, at(job->op->output, rows.clip), scratch.convolution);
+        stem_forward(&block->stem, at(job->op->inputs[0], rows.clip),
+                     input_shape(job->op, 0)->dims[0], rows.first + job->op->held_rows,
+                     rows.end + job->op->held_rows, at(job->op->output, rows.clip),
+                     scratch.convolution);
         return;
     }
     for (int first = rows.first; first < rows.end; first += block->strip_rows) {

@@ -15,7 +15,7 @@ struct Scorer {
     float *tags, *scores; // one model's: [width], [rows][width]
 };
 
-static int pooling_of(const Ensemble *ensemble, const Model *model) {
+int ensemble_pooling(const Ensemble *ensemble, const Model *model) {
     return ensemble->options.pooling == POOLING_AS_TRAINED ? model->pooling
                                                            : ensemble->options.pooling;
 }
@@ -25,24 +25,26 @@ static bool gives_tags(const Ensemble *ensemble, const Model *model) {
            ensemble->options.pooling == POOLING_AS_TRAINED;
 }
 
-static int output_of(const Ensemble *ensemble, const Model *model) {
+int ensemble_output(const Ensemble *ensemble, const Model *model) {
     return ensemble->options.embedding ? OUTPUT_EMBEDDING : model_score_output(model);
 }
 
 static bool check_model(const Ensemble *ensemble, const Model *model, Error *err) {
     const Model *first = ensemble->models[0];
-    const int output = output_of(ensemble, model);
+    const int output = ensemble_output(ensemble, model);
     if (model->outputs[output] < 0)
         return FAIL(err, "it has no embedding");
     if (output == OUTPUT_POSTERIORS && ensemble->options.temperature != 1)
         return FAIL(err, "it gives no logits for a temperature to divide");
-    if (pooling_of(ensemble, model) == POOLING_ATTENTION &&
+    if (ensemble_pooling(ensemble, model) == POOLING_ATTENTION &&
         (model->outputs[OUTPUT_ATTENTION] < 0 || model->patch_step))
         return FAIL(err, "it has no attention to pool its frames by");
     if (!frontend_match(&model->front_end, &first->front_end, err))
         return false;
     if (!names_equal(&model->classes, &first->classes))
         return FAIL(err, "its classes differ from the first model's");
+    if (model->causal != first->causal)
+        return FAIL(err, "causal models and others cannot make one ensemble");
     if (model->window != first->window || model->stride != first->stride ||
         model->patch_step != first->patch_step ||
         (model->patch_step && model->fill_window != first->fill_window))
@@ -51,7 +53,7 @@ static bool check_model(const Ensemble *ensemble, const Model *model, Error *err
 }
 
 static bool add_model(Ensemble *ensemble, const Model *model, Pool *pool, Error *err) {
-    const int index = ensemble->count++, output = output_of(ensemble, model);
+    const int index = ensemble->count++, output = ensemble_output(ensemble, model);
     ensemble->models[index] = model;
     if (!check_model(ensemble, model, err))
         return false;
@@ -60,10 +62,11 @@ static bool add_model(Ensemble *ensemble, const Model *model, Pool *pool, Error 
     unsigned outputs = 1u << output;
     if (output != OUTPUT_EMBEDDING && gives_tags(ensemble, model))
         outputs |= 1u << OUTPUT_TAGS;
-    else if (output != OUTPUT_EMBEDDING && pooling_of(ensemble, model) == POOLING_ATTENTION)
+    else if (output != OUTPUT_EMBEDDING && ensemble_pooling(ensemble, model) == POOLING_ATTENTION)
         outputs |= 1u << OUTPUT_ATTENTION;
     ensemble->networks[index] =
-        network_create_for(model, outputs, MODE_INFER, ensemble->options.precision, pool, err);
+        network_create_for(model, outputs, model->causal ? MODE_STREAM : MODE_INFER,
+                           ensemble->options.precision, pool, err);
     return ensemble->networks[index];
 }
 
@@ -91,8 +94,11 @@ Ensemble *ensemble_load(const TextList *names, const EnsembleOptions *options, P
     Ensemble *ensemble = ensemble_empty(options, err);
     for (int i = 0; ensemble && i < MAX(names->count, 1); i++) {
         Model *model = ensemble->owned[i] = model_load(names->items[i], err);
-        if (model && add_model(ensemble, model, pool, err))
+        if (model && add_model(ensemble, model, pool, err)) {
+            if (model->causal) // it may run for months, on a small machine
+                network_drop_weights(ensemble->networks[i], model);
             continue;
+        }
         if (model)
             error_prefix(err, "%s", names->items[i]);
         ensemble_free(ensemble);
@@ -198,7 +204,8 @@ static void score_with_model(const Scorer *scorer, int index, const float *logme
         copy_rows(model, pass, OUTPUT_TAGS, 0, 1, scorer->tags);
         return;
     }
-    Tagging tagging = {pooling_of(ensemble, model), rows, ensemble->width, scorer->scores, NULL};
+    Tagging tagging = {ensemble_pooling(ensemble, model), rows, ensemble->width, scorer->scores,
+                       NULL};
     if (tagging.pooling == POOLING_ATTENTION) {
         const int available = pass_output_rows(pass, OUTPUT_ATTENTION);
         const int start = MIN(first, available - 1);

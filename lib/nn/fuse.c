@@ -27,8 +27,8 @@ static void count_readers(Fusion *f, const Network *network, unsigned wanted) {
     model_find_needed(model, wanted, f->needed);
     for (int index = 0; index < model->node_count; index++) {
         const Node *node = &model->nodes[index];
-        f->learns[index] = network->mode != MODE_INFER && !node->frozen &&
-                           (node->tensors[0].name || node->op == OP_DROPOUT);
+        f->learns[index] = (network->mode == MODE_TEACHER || network->mode == MODE_STUDENT) &&
+                           !node->frozen && (node->tensors[0].name || node->op == OP_DROPOUT);
         for (int i = 0; f->needed[index] && i < node->input_count; i++) {
             const int source = node->inputs[i];
             f->learns[index] |= f->learns[source];
@@ -250,6 +250,7 @@ static bool connect_layers(Fusion *f, Network *network, unsigned wanted, Error *
         for (int i = 0; i < layer->input_count; i++)
             layer->inputs[i] = layer_giving(f, layer->input_nodes[i]);
         layer->mode = f->learns[layer->result] ? network->mode : MODE_INFER;
+        layer->streams = network->mode == MODE_STREAM;
         if (layer->mode != MODE_INFER && !has_backward(f, layer))
             return FAIL(err, "node %s: this %s cannot be trained; freeze it and the nodes before",
                         layer->node->name, OPS[layer->node->op].name);

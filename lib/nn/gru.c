@@ -105,15 +105,24 @@ static void direction_forward(void *context, int task, int thread) {
     const GruKernels *kernels = KERNELS(gru_kernels);
     const int width = run.width, gates = GATES * width;
 
+    // Streamed rows must not share an integer scale.
+    const int together =
+        op->state && dtype_is_integer(weights->input.packed.dtype) ? 1 : op->frames;
     for (int clip = 0; clip < run.clips; clip++) {
-        Gemm gemm = linear_gemm(&weights->input, at(op->inputs[0], run.first + clip), op->frames,
-                                at(scratch->from_input, clip), scratch->converted);
-        KERNELS(gemm_kernels)->multiply(&gemm);
+        for (int row = 0; row < op->frames; row += together) {
+            Gemm gemm = linear_gemm(
+                &weights->input, at(op->inputs[0], run.first + clip) + row * weights->input.inputs,
+                together, at(scratch->from_input, clip) + row * gates, scratch->converted);
+            KERNELS(gemm_kernels)->multiply(&gemm);
+        }
     }
+    if (op->state && op->first_row)
+        memcpy(scratch->carried, op->state, width * sizeof(float));
     for (int step = 0; step < op->frames; step++) {
         int frame = frame_at(&run, step);
-        packed_multiply_step(&weights->state.packed, scratch->carried, run.clips, step,
-                             weights->state.bias, false, scratch->from_state, scratch->converted);
+        packed_multiply_step(&weights->state.packed, scratch->carried, run.clips,
+                             (int)((op->first_row + step) % 2), weights->state.bias, false,
+                             scratch->from_state, scratch->converted);
         for (int clip = 0; clip < run.clips; clip++) {
             float *state = scratch->carried + clip * width;
             kernels->forward(width, at(scratch->from_input, clip) + frame * gates,
@@ -123,6 +132,8 @@ static void direction_forward(void *context, int task, int thread) {
                    op->layer->node->width * sizeof(float));
         }
     }
+    if (op->state)
+        memcpy(op->state, scratch->carried, width * sizeof(float));
 }
 
 static void gru_forward(OpContext *op) {

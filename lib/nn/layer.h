@@ -64,8 +64,9 @@ typedef struct {
     const Tensor *tensors[MAX_SLOTS];
     Stage depthwise, stage; // either may be empty; the depthwise one runs first
     Block block;
-    Mode mode;   // MODE_INFER too if training changes nothing up to here
-    Dtype dtype; // of its products, unless dtype_for knows better
+    Mode mode;    // MODE_INFER too if training changes nothing up to here
+    bool streams; // a row's result must not depend on which rows are computed with it
+    Dtype dtype;  // of its products, unless dtype_for knows better
     float *packed;
 } Layer;
 
@@ -111,6 +112,11 @@ typedef struct {
     float *shared;
     Strided scratch;
     Strided inputs[MAX_INPUTS], output, kept, work;
+
+    // In MODE_STREAM, where `frames` counts only the rows that are new to the output.
+    int held_rows;     // of the first input, that come before those
+    int64_t first_row; // of the output, within its clip
+    float *state;      // a GRU's, before and after these rows
 
     // The backward pass takes the clips in shards: fixed runs, each with its own sum of the
     // model's gradient, so that no sum's order depends on the threads.

@@ -1,6 +1,7 @@
 #include "nn/network.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "nn/layer.h"
 
@@ -48,6 +49,11 @@ static Dtype fast_dtype(Mode mode) {
     return mode == MODE_INFER && dtype_supported(DTYPE_INT16) ? DTYPE_INT16 : DTYPE_FP32;
 }
 
+// Only blocks and GRUs can give each row an integer scale of its own.
+static bool can_be_fast(const Layer *layer) {
+    return !layer->streams || layer->ops == &block_ops || layer->ops == &gru_ops;
+}
+
 typedef struct {
     const Network *network;
     bool all; // else only the layers that learn
@@ -66,7 +72,8 @@ static bool build(Network *network, unsigned outputs, int precision, Pool *pool,
     if (!fuse_layers(network, outputs, err))
         return false;
     for (Layer *layer = network->layers; layer < network->layers + network->layer_count; layer++)
-        layer->dtype = precision == PRECISION_FAST ? fast_dtype(layer->mode) : DTYPE_FP32;
+        layer->dtype = precision == PRECISION_FAST && can_be_fast(layer) ? fast_dtype(layer->mode)
+                                                                         : DTYPE_FP32;
     Bump sizes = {0};
     lay_out_packed(network, &sizes);
     if (!(network->packed = allocate_floats(sizes.used, err)))
@@ -100,6 +107,33 @@ Network *network_create(const Model *model, Mode mode, int precision, Pool *pool
 
 void network_repack(Network *network, Pool *pool) {
     pool_run(pool, network->layer_count, pack_layer, &(Packing){network, false});
+}
+
+// Layers read vectors, and constants, from the model as they run.
+void network_drop_weights(const Network *network, Model *model) {
+    bool kept[MAX_NODES] = {0};
+    for (const Layer *layer = network->layers; layer < network->layers + network->layer_count;
+         layer++)
+        kept[layer->node - model->nodes] = layer->ops == &node_ops;
+    size_t count = 0;
+    for (TensorCursor at = {0}; model_next_tensor(model, &at);)
+        count += kept[at.node] || at.tensor->rank == 1 ? at.tensor->size : 0;
+    Error ignored; // the old values serve as well
+    float *values = allocate_floats(count, &ignored);
+    if (!values)
+        return;
+    count = 0;
+    for (TensorCursor at = {0}; model_next_tensor(model, &at);) {
+        Tensor *tensor = &model->nodes[at.node].tensors[at.slot];
+        tensor->offset = count;
+        if (kept[at.node] || tensor->rank == 1) {
+            memcpy(values + count, at.values, tensor->size * sizeof(float));
+            count += tensor->size;
+        }
+    }
+    free(model->values);
+    model->values = values;
+    model->trained_count = model->value_count = 0;
 }
 
 void network_free(Network *network) {

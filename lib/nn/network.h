@@ -13,6 +13,7 @@ typedef enum {
     MODE_INFER,   // running statistics, no dropout, no training-only nodes
     MODE_TEACHER, // batch statistics and dropout, forward only
     MODE_STUDENT, // the same with every node, keeping what the backward pass needs
+    MODE_STREAM,  // MODE_INFER for a causal model, to be run by carry.h and not by a Pass
 } Mode;
 
 // A model's weights, packed for the kernels. It borrows the model. Passes may share one.
@@ -30,6 +31,9 @@ Network *network_create_for(const Model *model, unsigned outputs, Mode mode, int
                             Pool *pool, Error *err);
 // Call it after the model's values have changed.
 void network_repack(Network *network, Pool *pool);
+// Frees those values of the network's `model` that it holds in packed form. The model is then good
+// for running this network and no more.
+void network_drop_weights(const Network *network, Model *model);
 void network_free(Network *network);
 
 // For batches of `clips` clips of up to a window each. `pool` may be NULL.

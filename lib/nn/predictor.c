@@ -6,9 +6,12 @@
 #include "base/memory.h"
 #include "base/ordered_queue.h"
 #include "kernel/channels.h"
+#include "nn/streamer.h"
 #include "nn/windows.h"
 
 enum { RUN_SECONDS = 10, MAX_RUN_PATCHES = 32 }; // what a tagger takes at once, and tags
+// Output frames in a causal model's chunk: offline, what the L2 cache holds; live, a small backlog.
+enum { CHUNK_ROWS = 32, LIVE_CHUNK_ROWS = 4 };
 
 // A window, with the records that go out around it.
 typedef struct {
@@ -25,9 +28,11 @@ struct Predictor {
     void *context;
     Pool *pool;
     OrderedQueue *queue;
-    Scorer **scorers; // per thread
+    Scorer **scorers;   // per thread
+    Streamer *streamer; // in their place, for causal models
     Job *jobs;
-    int job_count, bands;
+    int threads, job_count, bands;
+    bool submits_at_once; // frames do not wait for their chunk to fill
     int64_t windows_begun;
     float *held; // scores that wait to be blended with the next window's
 
@@ -43,12 +48,29 @@ static void score_with(Scorer *scorer, Job *job) {
     job->scored = true;
 }
 
+static bool is_chunk(const Predictor *self, const Window *window) {
+    return self->streamer && (window->frames || window->ends_chunks);
+}
+
 // Only a job that is still to be scored may look at the scorers: until then they are being made.
 static void score_job(void *context, int slot, int thread) {
     Predictor *self = context;
     Job *job = &self->jobs[slot];
-    if (job->window.frames && !job->scored)
+    if (is_chunk(self, &job->window))
+        streamer_score(self->streamer, slot, thread, job->logmel);
+    else if (job->window.frames && !job->scored)
         score_with(self->scorers[thread], job);
+}
+
+bool deliver_scores(const Ensemble *ensemble, const float *tags, const float *scores, int rows,
+                    RecordSink *sink, void *context, Error *err) {
+    if (!isfinite(KERNELS(channel_kernels)->range(scores, (size_t)rows * ensemble->width).sum))
+        return FAIL(err, "the network overflowed: the features or the model's weights are absurd");
+    if (!ensemble->options.embedding &&
+        !sink(context, &(Record){.type = RECORD_TAGS, .values = tags}, err))
+        return false;
+    return sink(context, &(Record){.type = RECORD_FRAMES, .values = scores, .frame_count = rows},
+                err);
 }
 
 static bool deliver_window(Predictor *self, const Job *job, Error *err) {
@@ -61,27 +83,27 @@ static bool deliver_window(Predictor *self, const Job *job, Error *err) {
             scores[i] = self->held[i] + weight * (scores[i] - self->held[i]);
     }
     memcpy(self->held, scores + count * width, window->held * width * sizeof(float));
-    if (!isfinite(KERNELS(channel_kernels)->range(scores, count * width).sum))
-        return FAIL(err, "the network overflowed: the features or the model's weights are absurd");
-
-    Record tags = {.type = RECORD_TAGS, .values = job->tags};
-    Record frames = {.type = RECORD_FRAMES, .values = scores, .frame_count = (int)count};
-    return (self->ensemble->options.embedding || self->sink(self->context, &tags, err)) &&
-           self->sink(self->context, &frames, err);
+    return deliver_scores(self->ensemble, job->tags, scores, (int)count, self->sink, self->context,
+                          err);
 }
 
 static bool deliver_job(void *context, int slot, Error *err) {
     Predictor *self = context;
     const Job *job = &self->jobs[slot];
-    return (!job->before || self->sink(self->context, job->before, err)) &&
-           (job->window.end == job->window.first || deliver_window(self, job, err)) &&
-           (!job->after || self->sink(self->context, job->after, err));
+    if (job->before && !self->sink(self->context, job->before, err))
+        return false;
+    if (is_chunk(self, &job->window) &&
+        !streamer_deliver(self->streamer, slot, self->sink, self->context, err))
+        return false;
+    if (job->window.end > job->window.first && !deliver_window(self, job, err))
+        return false;
+    return !job->after || self->sink(self->context, job->after, err);
 }
 
 // The first window may be the only one, so all threads share it. From the second on, each thread
 // takes whole windows, which costs less.
 static bool prepare_scoring(Predictor *self, Job *job, Error *err) {
-    const int threads = pool_threads(self->pool);
+    const int threads = self->threads;
     const int patches = self->windows.patches ? self->windows.step : 1;
     if (self->windows_begun++ == 0 && threads > 1 && !self->windows.patches) {
         Scorer *together = scorer_create(self->ensemble, patches, self->pool, err);
@@ -119,9 +141,12 @@ static bool submit(Predictor *self, Window window, const Record *after, Error *e
         memcpy(job->logmel, from, window.frames * frame_bytes);
         memmove(self->buffer, from, (self->received - window.start) * frame_bytes);
         self->buffer_start = window.start;
-        if (!prepare_scoring(self, job, err))
+        if (!self->streamer && !prepare_scoring(self, job, err))
             return false;
     }
+    if (is_chunk(self, &window) &&
+        !streamer_plan(self->streamer, slot, window.frames, window.ends_chunks, err))
+        return false;
     ordered_queue_submit(self->queue);
     return true;
 }
@@ -138,6 +163,8 @@ static bool take_frames(Predictor *self, const float *values, int64_t frames, Er
         if (count == missing && !submit(self, windows_next(&self->windows), NULL, err))
             return false;
     }
+    if (self->submits_at_once && self->received > self->windows.given)
+        return submit(self, windows_chunk(&self->windows, self->received), NULL, err);
     return true;
 }
 
@@ -202,6 +229,9 @@ const Header *predictor_header(const Predictor *self) {
 }
 
 static Windows choose_windows(const Model *model, double period, const double *look_ahead) {
+    if (model->causal)
+        return windows_of_chunks((look_ahead ? LIVE_CHUNK_ROWS : CHUNK_ROWS) * model->stride,
+                                 model->stride);
     if (model->patch_step) {
         int count = look_ahead ? 1 : (int)fmin(ceil(RUN_SECONDS / period), MAX_RUN_PATCHES);
         return windows_of_patches(model->window, model->stride, count, model->fill_window);
@@ -212,7 +242,7 @@ static Windows choose_windows(const Model *model, double period, const double *l
 
 static bool allocate_buffers(Predictor *self, Error *err) {
     const size_t window = windows_span(&self->windows), stride = self->ensemble->stride;
-    const size_t width = self->ensemble->width, threads = pool_threads(self->pool);
+    const size_t width = self->ensemble->width, threads = self->threads;
     const size_t job_count = threads == 1 ? 1 : 2 * threads;
     bool ok = (self->buffer = allocate_floats((2 * window + stride) * self->bands, err)) &&
               (self->held = allocate_floats(self->windows.overlap * width, err)) &&
@@ -240,9 +270,16 @@ Predictor *predictor_create(const Ensemble *ensemble, const Header *input, const
     self->bands = input->width;
     self->windows =
         choose_windows(ensemble->models[0], frame_period(input) * ensemble->stride, look_ahead);
-    if (describe_output(self, input, look_ahead != NULL, err) && allocate_buffers(self, err))
-        self->queue = ordered_queue_create(pool_threads(pool), self->job_count, score_job,
-                                           deliver_job, self, err);
+    // Live chunks come one at a time, and waking another thread would cost as much as scoring one.
+    self->submits_at_once = self->windows.chunks && look_ahead;
+    self->threads = self->submits_at_once ? 1 : pool_threads(pool);
+    bool ok = describe_output(self, input, look_ahead != NULL, err) && allocate_buffers(self, err);
+    if (ok && self->windows.chunks)
+        ok = (self->streamer = streamer_create(ensemble, self->windows.length, look_ahead != NULL,
+                                               self->threads, self->job_count, err));
+    if (ok)
+        self->queue =
+            ordered_queue_create(self->threads, self->job_count, score_job, deliver_job, self, err);
     if (self->queue)
         return self;
     predictor_free(self);
@@ -261,8 +298,9 @@ void predictor_free(Predictor *self) {
         free(job->scores);
         free(job->tags);
     }
-    for (int thread = 0; self->scorers && thread < pool_threads(self->pool); thread++)
+    for (int thread = 0; self->scorers && thread < self->threads; thread++)
         scorer_free(self->scorers[thread]);
+    streamer_free(self->streamer);
     free(self->header.decisions);
     free(self->scorers);
     free(self->jobs);

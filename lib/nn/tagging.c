@@ -38,22 +38,31 @@ static void frame_weights(const Tagging *tagging, int frame, float *weights) {
     }
 }
 
-static void pool_frames(const Tagging *tagging, float *tags, float *totals) {
+void tagging_add(const Tagging *tagging, TagSum *sums) {
     const int classes = tagging->classes;
     float weights[MAX_CLASSES];
-    for (int c = 0; c < classes; c++) {
-        tags[c] = 0;
-        totals[c] = tagging->pooling == POOLING_LINEAR_SOFTMAX ? LEAST_TOTAL : 0;
-    }
     for (int frame = 0; frame < tagging->frames; frame++) {
         frame_weights(tagging, frame, weights);
         for (int c = 0; c < classes; c++) {
-            tags[c] += weights[c] * tagging->posteriors[frame * classes + c];
-            totals[c] += weights[c];
+            sums[c].top += weights[c] * tagging->posteriors[frame * classes + c];
+            sums[c].bottom += weights[c];
         }
     }
-    for (int c = 0; c < classes; c++)
-        tags[c] /= totals[c];
+}
+
+float tag_of_sums(TagSum first, TagSum second) {
+    return (first.top + second.top) / fmaxf(first.bottom + second.bottom, LEAST_TOTAL);
+}
+
+static void pool_frames(const Tagging *tagging, float *tags, float *totals) {
+    TagSum sums[MAX_CLASSES];
+    for (int c = 0; c < tagging->classes; c++)
+        sums[c] = (TagSum){0, tagging->pooling == POOLING_LINEAR_SOFTMAX ? LEAST_TOTAL : 0};
+    tagging_add(tagging, sums);
+    for (int c = 0; c < tagging->classes; c++) {
+        totals[c] = sums[c].bottom;
+        tags[c] = sums[c].top / totals[c];
+    }
 }
 
 void tagging_forward(const Tagging *tagging, float *tags) {

@@ -17,6 +17,10 @@ Windows windows_of_patches(int length, int stride, int count, bool fills) {
     return (Windows){length, stride, fills ? count : 1, .patches = true, .fills = fills};
 }
 
+Windows windows_of_chunks(int length, int stride) {
+    return (Windows){length, stride, .chunks = true};
+}
+
 int windows_span(const Windows *windows) {
     return windows->length + (windows->patches ? (windows->step - 1) * windows->stride : 0);
 }
@@ -26,6 +30,8 @@ int windows_rows(const Windows *windows) {
 }
 
 int64_t windows_due(const Windows *windows) {
+    if (windows->chunks)
+        return windows->given + windows->length;
     if (windows->patches)
         return windows->given * windows->stride + windows_span(windows);
     // Offline, one more output frame shows that this window is not the last.
@@ -52,7 +58,15 @@ static Window window_up_to(const Windows *windows, int64_t reach, int64_t availa
     };
 }
 
+Window windows_chunk(Windows *windows, int64_t end) {
+    Window chunk = {windows->given, .frames = (int)(end - windows->given)};
+    windows->given = end;
+    return chunk;
+}
+
 Window windows_next(Windows *windows) {
+    if (windows->chunks)
+        return windows_chunk(windows, windows_due(windows));
     int64_t reach = windows->given + windows->step + windows->overlap;
     Window window = window_up_to(windows, reach, windows_due(windows));
     window.end -= windows->overlap;
@@ -62,6 +76,12 @@ Window windows_next(Windows *windows) {
 }
 
 Window windows_last(Windows *windows, int64_t frames) {
+    if (windows->chunks) {
+        Window chunk = windows_chunk(windows, frames);
+        chunk.ends_chunks = true;
+        windows->given = 0;
+        return chunk;
+    }
     int64_t total = windows->patches
                         ? 1 + CEIL_DIV(MAX(frames - windows->length, 0), windows->stride)
                         : MAX(1, frames / windows->stride);
