@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/pages.h"
 #include "base/parse.h"
 #include "modelfile/causal.h"
 #include "modelfile/graph.h"
@@ -125,7 +126,7 @@ static size_t place_tensors(Model *model, bool statistics, size_t offset, float 
 static bool gather_tensors(Model *model, Error *err) {
     const size_t trained = place_tensors(model, false, 0, NULL);
     const size_t total = place_tensors(model, true, trained, NULL);
-    float *values = allocate_floats(total, err);
+    float *values = (model->causal ? allocate_floats_tightly : allocate_floats)(total, err);
     if (!values)
         return false;
     place_tensors(model, false, 0, values);

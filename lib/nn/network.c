@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/pages.h"
 #include "nn/layer.h"
 
 // The fan-in that bounds a tensor's random values, or 0 for the norm's, which are constants.
@@ -76,7 +77,9 @@ static bool build(Network *network, unsigned outputs, int precision, Pool *pool,
                                                                          : DTYPE_FP32;
     Bump sizes = {0};
     lay_out_packed(network, &sizes);
-    if (!(network->packed = allocate_floats(sizes.used, err)))
+    network->packed =
+        (network->mode == MODE_STREAM ? allocate_floats_tightly : allocate_floats)(sizes.used, err);
+    if (!network->packed)
         return false;
     lay_out_packed(network, BUMP_AT(network->packed));
     pool_run(pool, network->layer_count, pack_layer, &(Packing){network, true});

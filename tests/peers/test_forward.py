@@ -83,7 +83,24 @@ def shallow():
     return odd(7, nodes, "b", scaling=scaling, pooling="linear-softmax")
 
 
+def causal():
+    """A forward GRU, after convolutions of which the last two lack the next row."""
+    nodes = [
+        *conv("a", "input", 16, "batch", "glu", (2, 2)),
+        *conv("b", "a", 32, "batch", "glu", (2, 2)),
+        *conv("c", "b", 32, "layer", "relu", (1, 2), shortcut="b"),
+        vectors("v", "c"),
+        dict(name="g", op="gru", inputs=["v"], width=32, direction="forward"),
+    ]
+    for node in nodes:
+        if node["name"] in ("b_conv", "c_conv"):
+            node.update(kernel_height=2, pad_bottom=0)
+    scaling = dict(kind="fixed", offset_db=-10.0, range_db=30.0)
+    return odd(43, nodes, "c", scaling=scaling, causal=True)
+
+
 ARCHITECTURES = {
+    "causal": causal,
     "dacrnn": lambda: twin.describe("-a", "dacrnn", "-p", "dacrnn"),
     "dacrnn on dcase features": lambda: twin.describe("-a", "dacrnn"),
     "tiny": lambda: twin.describe("-a", "tiny") | {"pooling": "mean"},

@@ -84,15 +84,20 @@ def build(node: Description, x: Tensor) -> Any:
     match node["op"]:
         case "conv":
             padding = pair("pad_top", "pad_left", 0)
-            assert padding == pair("pad_bottom", "pad_right", 0)
             groups = node.get("groups", 1)
+            if padding != pair("pad_bottom", "pad_right", 0):
+                assert (kernel, padding, stride) == ((2, 3), (1, 1), (1, 1))
+                causal = nn.Conv2d(x.shape[1], node["width"], kernel, 1, padding, groups=groups)
+                causal.register_forward_hook(lambda layer, inputs, y: y[:, :, :-1])
+                return causal
             return nn.Conv2d(x.shape[1], node["width"], kernel, stride, padding, groups=groups)
         case "dense" if x.dim() == 4:
             return nn.Conv2d(x.shape[1], node["width"], 1)
         case "dense":
             return nn.Linear(x.shape[2], node["width"])
         case "gru":
-            return nn.GRU(x.shape[2], node["width"], batch_first=True, bidirectional=True)
+            both = node.get("direction", "both") == "both"
+            return nn.GRU(x.shape[2], node["width"], batch_first=True, bidirectional=both)
         case "batch_norm":
             return nn.BatchNorm2d(x.shape[1], epsilon, momentum=0.99)
         case "layer_norm":
