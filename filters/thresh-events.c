@@ -24,7 +24,6 @@ static ClassOption per_class[] = {
 static EventOutput output;
 static const char *table, *map_path;
 static TextList keep, drop, cooldown;
-enum { MAX_COOLDOWN_SECONDS = 1000000 };
 
 static const Option options[] = {
     OPTION_TEXTS('t', "threshold", "SCORE", &per_class[THRESHOLD].given,

@@ -1,9 +1,11 @@
 # Installation and packages. Filters and pipelines find the rest relative to themselves, so the
-# folders below PREFIX are fixed, and an installed tree can be moved.
+# folders below PREFIX are fixed, and an installed tree can be moved. Only the systemd unit
+# holds PREFIX.
 PREFIX ?= /usr/local
 DEB_MAINTAINER ?= sedpipe developers
 
 DESTINATION = $(call quote,$(DESTDIR)$(PREFIX))
+UNIT := sedpipe-listen@.service
 COMPLETIONS := share/bash-completion/completions
 MAN_PAGES := $(wildcard man/*.[1-9])
 man_folder = share/man/man$(subst .,,$(suffix $(1)))
@@ -11,7 +13,7 @@ man_folder = share/man/man$(subst .,,$(suffix $(1)))
 # These need the sources.
 CHECKOUT_ONLY := arm.mk bank.sh bench.mk fuzz.mk import.mk install.mk learn.mk model.mk model-scores.sh \
 	packages.mk sounds.sh results.mk results/% slurm.mk
-SHARED_FILES = $(filter-out $(addprefix pipelines/,$(CHECKOUT_ONLY) completion.bash installed.make), \
+SHARED_FILES = $(filter-out $(addprefix pipelines/,$(CHECKOUT_ONLY) completion.bash installed.make $(UNIT)), \
 	$(shell find $(wildcard models pipelines) -type f))
 
 define install_file
@@ -27,12 +29,15 @@ each_installed = \
 	$(foreach file,$(MAN_PAGES),$(call $(1),$(file),$(call man_folder,$(file))/$(notdir $(file)))) \
 	$(foreach file,$(SHARED_FILES),$(call $(1),$(file),share/sedpipe/$(file))) \
 	$(foreach file,$(wildcard README.md),$(call $(1),$(file),share/doc/sedpipe/$(file))) \
+	$(call $(1),pipelines/$(UNIT),lib/systemd/system/$(UNIT)) \
 	$(call $(1),pipelines/installed.make,share/sedpipe/Makefile)
 installed_name = $(DESTINATION)/$(2)
 
 .PHONY: install uninstall dist deb
 install: $(FILTERS) ## install below PREFIX=/usr/local, within DESTDIR if that is set
 	$(call each_installed,install_file)
+	@unit=$$(<pipelines/$(UNIT)); bin=$(call quote,$(subst %,%%,$(PREFIX))/bin/); \
+	printf '%s\n' "$${unit%%/usr/bin/*}$$bin$${unit#*/usr/bin/}" >$(DESTINATION)/lib/systemd/system/$(UNIT)
 	@echo installed below $(DESTINATION)
 
 uninstall: ## remove what make install put there
@@ -62,7 +67,8 @@ deb: $(FILTERS) ## make a Debian package in build/
 		"Architecture: $$(dpkg --print-architecture)" \
 		$(call quote,Maintainer: $(DEB_MAINTAINER)) \
 		"Installed-Size: $$(du -sk debian/sedpipe | cut -f 1)" \
-		"Depends: $${libraries#*=}, make" 'Recommends: man-db' 'Suggests: bash-completion, curl, ffmpeg' \
+		"Depends: $${libraries#*=}, make" 'Recommends: alsa-utils, man-db' \
+		'Suggests: bash-completion, curl, ffmpeg, mosquitto-clients' \
 		'Section: sound' 'Priority: optional' \
 		'Description: sound event detection as Unix filters' \
 		' Detects, trains and scores, with small programs that pass frames over pipes.' \

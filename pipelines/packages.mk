@@ -7,7 +7,7 @@ LIBRARY_PACKAGES := $(filter %-dev,$(subst :, ,$(LIBRARY_TABLE))) libcsv-dev lib
 BUILD_PACKAGES := gcc make pkg-config sound-theme-freedesktop protobuf-c-compiler libonnx-dev \
 	curl ca-certificates $(LIBRARY_PACKAGES)
 TEST_PACKAGES := libcmocka-dev bats sox ffmpeg librsvg2-bin mandoc man-db \
-	parallel chromium
+	parallel chromium jq procps mosquitto mosquitto-clients systemd
 LINT_PACKAGES := clang-format clang-tidy shellcheck
 BENCH_PACKAGES := python3-venv time
 

@@ -15,6 +15,7 @@ typedef bool DetectionSink(void *context, const Detection *detection, Error *err
 
 // Events come by onset and then class, unless more than this many would wait for one that is open.
 enum { MAX_WAITING_EVENTS = 1 << 16 };
+enum { MAX_COOLDOWN_SECONDS = 1000000 };
 
 typedef struct {
     const Decision *decisions; // per class, or per link of the map; copied

@@ -59,6 +59,11 @@ const char *cut_name_read(const char *at, CutPlace *place) {
     return at + length;
 }
 
+bool cut_name_has_class(const char *rest, const char *class_folder) {
+    const size_t part = part_length(class_folder);
+    return strncmp(rest, class_folder, part) == 0 && rest + part == path_extension(rest);
+}
+
 // Adds each reading of the name, as its recording's or class's part may look like a place too.
 static bool add_cut(EarlierCuts *cuts, const char *file, Error *err) {
     for (const char *at = path_base(file); (at = strchr(at, '_')); at++) {
@@ -92,11 +97,10 @@ bool earlier_cuts_read(EarlierCuts *cuts, const char *folder, Error *err) {
 }
 
 static bool is_of_class(const struct EarlierCut *cut, const char *class_folder) {
-    const size_t whole = strlen(class_folder), part = part_length(class_folder);
+    const size_t whole = strlen(class_folder);
     if (strncmp(cut->file, class_folder, whole) == 0 && cut->file[whole] == '/')
         return true;
-    return strncmp(cut->class, class_folder, part) == 0 &&
-           cut->class + part == path_extension(cut->file);
+    return cut_name_has_class(cut->class, class_folder);
 }
 
 const char *earlier_cuts_find(const EarlierCuts *cuts, CutPlace place, const char *class_folder) {

@@ -17,6 +17,8 @@ bool recording_id(const char *path, uint32_t *id, Error *err);
 char *cut_name(const char *recording_path, CutPlace place, const char *class_folder, Error *err);
 // Reads "_ONSET-OFFSET_ID_" from `at` on. Returns what follows it, or NULL if it is not there.
 const char *cut_name_read(const char *at, CutPlace *place);
+// Whether `rest`, from cut_name_read, says that the file was cut for this class.
+bool cut_name_has_class(const char *rest, const char *class_folder);
 
 // The cuts anywhere below a folder. Zero-initialise it.
 typedef struct {

@@ -12,7 +12,7 @@ teardown() {
 listen() {
     mkfifo microphone
     set -m
-    bash -c "trap : INT; <microphone $1 >events 2>messages; echo \${PIPESTATUS[*]} >statuses" 3>&- &
+    bash -c "trap : INT TERM HUP; <microphone $1 >events 2>messages; echo \${PIPESTATUS[*]} >statuses" 3>&- &
     group=$!
     set +m
     exec 4>microphone
@@ -87,4 +87,70 @@ RAW='wav2mel --raw s16 --rate 16000'
     run --separate-stderr timeout 20 bash -c "trap '' PIPE; $RAW </dev/zero | crnn-fwd -m m.bin |
         posterior-smooth | frames2txt --meta | txt2frames | frames2txt | head -n 2"
     [[ $status == 0 && ${#lines[@]} == 2 && -z $stderr ]]
+}
+
+@test "SIGTERM and SIGHUP close open events too, with one --live at either end" {
+    crnn-model new -a tiny --classes sound m.bin
+    for case in "TERM|$RAW --live | crnn-fwd" "HUP|$RAW | crnn-fwd --live"; do
+        rm -f microphone events statuses
+        listen "${case#*|} -m m.bin | posterior-smooth | thresh-events -t 0 -f jsonl"
+        head -c 48000 /dev/zero >&4
+        await '"onset"' events
+        kill "-${case%%|*}" -- "-$group"
+        await '0 0 0 0' statuses
+        grep -F '"onset":0.000,"offset":1.500' events
+        [[ ! -s messages ]]
+    done
+}
+
+@test "a piped WAV needs no --live of its own, be it stereo or float" {
+    crnn-model new -a tiny --classes sound m.bin
+    for format in '-c 1 -b 16' '-c 2 -b 16' '-c 1 -e float -b 32'; do
+        rm -f microphone events statuses
+        listen 'wav2mel | crnn-fwd -m m.bin --live --look-ahead 0.2 | thresh-events -t 0 -f jsonl'
+        # shellcheck disable=SC2086
+        head -c 28800 /dev/zero | sox -V1 -t s16 -r 16000 - $format -t wav - | cat >&4
+        await '"onset"' events
+        kill -INT -- "-$group"
+        await '0 0 0' statuses
+        grep -F '"offset":0.900' events
+    done
+}
+
+@test "a file piped in as raw samples gives the file's events" {
+    sox -R -n -r 16000 -t s16 a.raw synth 12 sine 100-4000 tremolo 1 100
+    $RAW --name a <a.raw | crnn-fwd | posterior-smooth | thresh-events -c -t 0.01 >file.tsv
+    $RAW --name a < <(cat a.raw) | crnn-fwd | posterior-smooth | thresh-events -c -t 0.01 | cmp - file.tsv
+    (($(wc -l <file.tsv) > 1))
+}
+
+@test "the default profile leaves live scores and their thresholds as they are" {
+    head -c 64000 /dev/urandom | $RAW | crnn-fwd --live >live.post
+    posterior-smooth live.post | frames2txt --meta | cmp - <(frames2txt --meta live.post)
+    run ! cmp -s <(posterior-smooth --median 0.5 live.post | frames2txt) <(frames2txt live.post)
+}
+
+@test "a stall closes events, and after the dropout clock times are right" {
+    crnn-model new -a tiny --classes sound m.bin
+    listen "$RAW --live --name hall --start-time now --dead-after 2 | crnn-fwd -m m.bin --live --look-ahead 0.2 |
+        thresh-events -t 0 -f jsonl"
+    head -c 16000 /dev/urandom >&4
+    await '"stalled"' events
+    resumed=$(date +%FT%T.%3N)
+    speak /dev/urandom 6
+    exec 4>&-
+    await '0 0 0' statuses
+    [[ $(jq -r '.state // .type' events | paste -s -d ' ') == 'onset offset stalled listening onset offset ended' ]]
+    [[ $(jq -r .filename events | sort -u) == hall ]]
+    # The last event cannot have ended before its audio was sent, nor after now.
+    last=$(jq -r '.offset_time // empty' events | tail -n 1)
+    [[ $resumed < $last && $last < $(date -d '1 second' +%FT%T.%3N) ]]
+}
+
+@test "digital silence and its end are reported, in lines that label readers pass over" {
+    crnn-model new -a tiny --classes sound m.bin
+    { head -c 32000 /dev/urandom && head -c 200000 /dev/zero && head -c 32000 /dev/urandom; } >a.raw
+    $RAW --live --name a < <(cat a.raw) | crnn-fwd -m m.bin | thresh-events -t 0 -f jsonl >events.jsonl
+    [[ $(jq -r 'select(.state) | "\(.state) \(.position | floor)"' events.jsonl | paste -s -d ' ') == 'silent 6 listening 7 ended 8' ]]
+    psds-score -r events.jsonl events.jsonl | grep -x $'collar_f1\t1.000000'
 }

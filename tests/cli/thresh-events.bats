@@ -208,3 +208,11 @@ animals() {
     [[ $(wc -l <wanted) -gt 200 ]]
     thresh-events p | tail -n +2 | sort | diff <(sort wanted) -
 }
+
+@test "a cooldown keeps a class's onsets apart, and misses no sound that outlasts it" {
+    posteriors 1 0 1 0 0 1 1 0 1 1 1 1 0 >p
+    [[ $(spans_of_a --cooldown 0.5 p) == '0-0.1 0.5-0.7 1-1.2' ]]
+    [[ $(spans_of_a --cooldown B=9 p) == "$(spans_of_a p)" ]]
+    [[ $({ scores x 1 0 && scores y 1 0 | tail -n +2; } | txt2frames | spans_of_a --cooldown 60) == '0-0.1 0-0.1' ]]
+    refuses 2 --cooldown thresh-events --cooldown C=1 p
+}

@@ -7,6 +7,7 @@ load ../cli/pipelines
     project_make deb
     dpkg-deb --field build/sedpipe_*.deb Depends | grep -q libsndfile1
     dpkg-deb --extract build/sedpipe_*.deb root
+    grep -q '^ExecStart="/usr/bin/sedpipe-listen"' root/usr/lib/systemd/system/sedpipe-listen@.service
     works_from "$PWD/root/usr"
 }
 
