@@ -94,11 +94,11 @@ RAW='wav2mel --raw s16 --rate 16000'
     for case in "TERM|$RAW --live | crnn-fwd" "HUP|$RAW | crnn-fwd --live"; do
         rm -f microphone events statuses
         listen "${case#*|} -m m.bin | posterior-smooth | thresh-events -t 0 -f jsonl"
-        head -c 48000 /dev/zero >&4
+        head -c 49152 /dev/zero >&4
         await '"onset"' events
         kill "-${case%%|*}" -- "-$group"
         await '0 0 0 0' statuses
-        grep -F '"onset":0.000,"offset":1.500' events
+        grep -F '"onset":0.000,"offset":1.536' events
         [[ ! -s messages ]]
     done
 }
@@ -109,18 +109,18 @@ RAW='wav2mel --raw s16 --rate 16000'
         rm -f microphone events statuses
         listen 'wav2mel | crnn-fwd -m m.bin --live --look-ahead 0.2 | thresh-events -t 0 -f jsonl'
         # shellcheck disable=SC2086
-        head -c 28800 /dev/zero | sox -V1 -t s16 -r 16000 - $format -t wav - | cat >&4
+        head -c 28672 /dev/zero | sox -V1 -t s16 -r 16000 - $format -t wav - | cat >&4
         await '"onset"' events
         kill -INT -- "-$group"
         await '0 0 0' statuses
-        grep -F '"offset":0.900' events
+        grep -F '"offset":0.896' events
     done
 }
 
 @test "a file piped in as raw samples gives the file's events" {
     sox -R -n -r 16000 -t s16 a.raw synth 12 sine 100-4000 tremolo 1 100
-    $RAW --name a <a.raw | crnn-fwd | posterior-smooth | thresh-events -c -t 0.01 >file.tsv
-    $RAW --name a < <(cat a.raw) | crnn-fwd | posterior-smooth | thresh-events -c -t 0.01 | cmp - file.tsv
+    $RAW --name a <a.raw | crnn-fwd | posterior-smooth | thresh-events -c -t 0.01 | sort >file.tsv
+    $RAW --name a < <(cat a.raw) | crnn-fwd | posterior-smooth | thresh-events -c -t 0.01 | sort | cmp - file.tsv
     (($(wc -l <file.tsv) > 1))
 }
 

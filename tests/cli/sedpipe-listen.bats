@@ -12,13 +12,20 @@ setup() {
     # Every score is 0.5, so with a threshold of 0.4 all audio is one event.
     crnn-model new -a tiny --classes sound zero.bin
     printf '%s\n' 'model = zero.bin' 'threshold = 0.4' >hall.conf
-    sox -R -n -r 16000 -b 16 -t s16 noise.raw synth 1 whitenoise vol 0.3
+    sox -R -n -r 16000 -b 16 -t s16 noise.raw synth 1.024 whitenoise vol 0.3
     mkdir tools
     PATH=$PWD/tools:$PATH:/usr/sbin
 }
 
+kill_now() {
+    { kill -KILL "$1" && wait "$1"; } 2>/dev/null || true
+}
+
 teardown() {
-    ((${#started[@]} == 0)) || kill -KILL "${started[@]}" 2>/dev/null || true
+    local process
+    for process in $(jobs -p); do
+        [[ " ${started[*]} " != *" $process "* ]] || kill_now "$process"
+    done
     tail -n 30 lines messages broker.log heard 2>/dev/null || true
 }
 
@@ -163,7 +170,7 @@ last_heard() {
     eventually last_heard availability online
     eventually story_starts 'listening onset'
     mapfile -t processes < <(tree "$service")
-    kill -KILL "$service"
+    kill_now "$service"
     eventually last_heard availability offline
     for process in "${processes[@]}"; do eventually is_gone "$process"; done
     sed -i 's/cr#et/wrong/' hall.conf
@@ -189,7 +196,7 @@ last_heard() {
 @test "a command gets its values untouched, and one that hangs does not stall listening" {
     crnn-model new -a tiny --classes '$(touch owned); "x' zero.bin
     printf '%s\n' '#!/bin/sh' 'printf "%s|" "$@" "$SEDPIPE_TYPE" "$SEDPIPE_OFFSET" >>calls' \
-        'echo >>calls; [ -e released ] || exec sleep 600' >tools/notify
+        'echo >>calls; exec sleep 600' >tools/notify
     chmod +x tools/notify
     echo "command = notify 'heard {event_label}' {filename} {other}" >>hall.conf
     microphone 'cat noise.raw'
@@ -197,11 +204,11 @@ last_heard() {
     eventually story_starts 'listening onset offset ended listening onset offset'
     eventually test -s calls
     [[ $(<calls) == 'heard $(touch owned); "x|hall|{other}|onset||' && ! -e owned ]]
-    kill -KILL "$service"
+    kill_now "$service"
 
     rm calls
     sedpipe-listen --once --command-on onset,offset --command-timeout 1 hall.conf >lines 2>messages
-    [[ $(tail -n 1 calls) == *'|offset|1.000|' ]]
+    [[ $(tail -n 1 calls) == *'|offset|1.024|' ]]
     grep -q 'command: killed for taking too long' messages
 }
 
@@ -209,15 +216,15 @@ last_heard() {
     microphone 'cat noise.raw'
     sedpipe-listen --once --save sounds --save-limit 0.1 hall.conf >lines
     first=$(jq -r 'select(.type == "saved").path' lines)
-    [[ $first == sounds/sound/hall_*T*_0000.000-0001.000_*_sound.wav ]]
+    [[ $first == sounds/sound/hall_*T*_0000.000-0001.024_*_sound.wav ]]
     sox "$first" -t s16 - | cmp - noise.raw
     mv "$first" sounds/other
     cp sounds/other/*.wav sounds/sound/mine.wav
-    for length in 28000 29000 30000 31000; do # of which three fit
+    for length in 26624 28672 30720 32768; do # of which three fit
         microphone "head -c $length noise.raw"
         sedpipe-listen --once --save sounds --save-limit 0.1 hall.conf >lines
     done
-    [[ $(stat -c %s sounds/sound/hall_* | sort | paste -s -d ' ') == '29044 30044 31044' ]]
+    [[ $(stat -c %s sounds/sound/hall_* | sort | paste -s -d ' ') == '28716 30764 32812' ]]
     [[ -f sounds/sound/mine.wav && -f sounds/other/${first##*/} ]]
     mv sounds/sound sounds/hiss
     wav2mel sounds | crnn-learn -o learnt.bin
