@@ -42,14 +42,15 @@ size_t convolution_packed_size(const Convolution *conv) {
 }
 
 void convolution_pack(const Convolution *conv, const float *weights, const float *scale) {
-    const int taps = tap_count(conv->causal);
+    const int taps = tap_count(conv->missing_rows);
     if (takes_row_kernels(conv)) {
         row_convolution_pack(conv, weights, scale);
         return;
     }
     if (conv->inputs > 1) {
-        Filters filters = {weights, conv->bands,         conv->inputs,   conv->outputs,
-                           taps,    conv->inputs * taps, .scale = scale, .taps = taps};
+        Filters filters = {
+            weights, conv->bands,         conv->inputs,   conv->outputs,
+            taps,    conv->inputs * taps, .scale = scale, .missing_rows = conv->missing_rows};
         KERNELS(winograd_kernels)
             ->filters(&filters, conv->dtype, conv->packed, filter_stride(conv));
         return;
@@ -61,9 +62,15 @@ void convolution_pack(const Convolution *conv, const float *weights, const float
 }
 
 void convolution_pack_transposed(const Convolution *conv, const float *weights) {
-    const int taps = tap_count(conv->causal);
-    Filters filters = {weights, conv->bands,     conv->inputs, conv->outputs, conv->outputs * taps,
-                       taps,    .flipped = true, .taps = taps};
+    const int taps = tap_count(conv->missing_rows);
+    Filters filters = {weights,
+                       conv->bands,
+                       conv->inputs,
+                       conv->outputs,
+                       conv->outputs * taps,
+                       taps,
+                       .flipped = true,
+                       .missing_rows = conv->missing_rows};
     KERNELS(winograd_kernels)->filters(&filters, conv->dtype, conv->packed, filter_stride(conv));
 }
 
@@ -200,11 +207,11 @@ void convolution_sum_strip(const Convolution *conv, const float *image, const St
 }
 
 void convolution_add_sums(const Convolution *conv, float *sums, float *gradient) {
-    const int taps = tap_count(conv->causal);
+    const int taps = tap_count(conv->missing_rows);
     if (conv->inputs > 1) {
         Tiles total = tiles_at(sums, conv->inputs, conv->outputs, DTYPE_FP32);
         KERNELS(winograd_kernels)
-            ->filter_gradient(&total, conv->bands, conv->inputs, taps, gradient);
+            ->filter_gradient(&total, conv->bands, conv->inputs, conv->missing_rows, gradient);
         return;
     }
     for (int tap = 0; tap < taps; tap++)

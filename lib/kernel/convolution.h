@@ -9,7 +9,7 @@ typedef struct {
     int bands, inputs, outputs; // inputs: 1 or a multiple of 16; outputs: a multiple of 16
     Dtype dtype;                // of Winograd's products: fp32, bf16 or int16
     float *packed;              // [convolution_packed_size]
-    bool causal; // the weights and their gradient are [2][3]: those of the next row are left out
+    int missing_rows; // of the weights and their gradient; see tap_count. 2 needs several inputs
     // For streaming: strips start on any row, and the results do not depend on where. It needs a
     // bias, and cannot add to its output or be trained.
     bool by_rows;

@@ -17,7 +17,7 @@ typedef struct {
 
 static Products products_of(const Convolution *conv) {
     const bool wide = conv->bands >= WIDE_BANDS;
-    const int kernel_rows = tap_count(conv->causal) / 3;
+    const int kernel_rows = tap_count(conv->missing_rows) / 3;
     const int depth = kernel_rows * conv->inputs * (wide ? 1 : 3);
     // Winograd's transforms magnify rounding errors, but a direct product is fine in bytes.
     const Dtype dtype = !wide && conv->dtype == DTYPE_BF16 ? DTYPE_INT8 : conv->dtype;
@@ -112,7 +112,7 @@ void row_convolution_forward(const Convolution *conv, const float *image, const 
     for (int row = 0; row < strip->rows; row++) {
         float *to = scratch + (size_t)row * p.per_row * depth;
         for (int tap = 0; tap < p.kernel_rows; tap++, to += depth / p.kernel_rows) {
-            const int from = strip->first + row + tap - 1;
+            const int from = strip->first + row + first_tap(conv->missing_rows) / 3 + tap - 1;
             const float *values = from >= 0 && from < strip->frames
                                       ? image + (size_t)from * bands * conv->inputs
                                       : NULL;

@@ -4,7 +4,7 @@
 
 void stem_pack(const Stem *stem, const float *filters, const float *scale, const float *bias,
                const float *gate, const float *gate_bias) {
-    const int channels = stem->channels, taps = tap_count(stem->causal);
+    const int channels = stem->channels, taps = tap_count(stem->missing_rows);
     for (int tap = 0; tap <= TAPS; tap++) {
         const int z = 2 * tap * PANEL, linear = z + PANEL;
         for (int c = 0; c < channels; c++)

@@ -8,7 +8,7 @@ typedef struct {
     int bands, channels; // channels in multiples of 16
     bool approximate;    // the sigmoid need only be as good as bf16
     float *weights;      // [channels / PANEL][TAPS + 1][2][PANEL]: z, linear; the biases last
-    bool causal;         // as in Convolution
+    int missing_rows;    // 0, or 1 for filters without the next row
 } Stem;
 
 typedef struct {

@@ -11,9 +11,14 @@
 enum { TILE = 4, MAX_POSITIONS = 36, TAPS = 9 };
 enum { INPUT_GAIN = 30 }; // no transformed input is so many times larger than the image's largest
 
-// A causal filter has no taps on the next row, which would be the last three.
-static inline int tap_count(bool causal) {
-    return causal ? TAPS - 3 : TAPS;
+// A filter may lack the next row, as a causal one does, or both that and the row before. It has the
+// taps from first_tap on.
+static inline int tap_count(int missing_rows) {
+    return TAPS - 3 * missing_rows;
+}
+
+static inline int first_tap(int missing_rows) {
+    return missing_rows == 2 ? 3 : 0;
 }
 
 static inline bool is_narrow(int bands) {
@@ -47,7 +52,7 @@ typedef struct {
     int inputs, outputs, input_stride, output_stride;
     bool flipped;       // the taps are read backwards
     const float *scale; // [outputs] or NULL
-    int taps;           // that are stored; the rest are 0
+    int missing_rows;   // whose taps are not stored, and count as 0
 } Filters;
 
 typedef struct {
@@ -60,7 +65,8 @@ typedef struct {
     // Fills one Packed matrix [inputs][outputs] per position, `stride` floats apart.
     void (*filters)(const Filters *filters, Dtype dtype, float *to, size_t stride);
     // The transpose of `filters`: adds tiles [inputs][outputs] to gradient [outputs][inputs][taps].
-    void (*filter_gradient)(const Tiles *from, int bands, int inputs, int taps, float *gradient);
+    void (*filter_gradient)(const Tiles *from, int bands, int inputs, int missing_rows,
+                            float *gradient);
 } WinogradKernels;
 
 DECLARE_VARIANTS(WinogradKernels, winograd_kernels);

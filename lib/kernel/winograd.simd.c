@@ -148,9 +148,10 @@ static void filter_tile(const Filters *filters, int from, int first, Vec tile[MA
     Vec scale = filters->scale ? load(filters->scale + first) : splat(1), half[6][3], line[3];
     for (int j = 0; j < 3; j++) {
         UNROLL for (int i = 0; i < 3; i++) {
-            int tap = filters->flipped ? TAPS - 1 - (3 * i + j) : 3 * i + j;
+            int tap = (filters->flipped ? TAPS - 1 - (3 * i + j) : 3 * i + j) -
+                      first_tap(filters->missing_rows);
             Vec gathered = {0};
-            if (tap < filters->taps)
+            if (tap >= 0 && tap < tap_count(filters->missing_rows))
                 UNROLL for (int lane = 0; lane < LANES; lane++) gathered[lane] =
                     taps[(first + lane) * filters->output_stride + tap];
             line[i] = gathered * scale;
@@ -203,8 +204,9 @@ static void transform_filters(const Filters *filters, Dtype dtype, float *to, si
     }
 }
 
-INLINE void filter_gradient_as(const Tiles *tiles, int inputs, int count, float *gradient,
+INLINE void filter_gradient_as(const Tiles *tiles, int inputs, int missing_rows, float *gradient,
                                const bool narrow) {
+    const int count = tap_count(missing_rows), skipped = first_tap(missing_rows);
     for (int input = 0; input < inputs; input++) {
         for (int first = 0; first < tiles->channels; first += LANES) {
             const float *from = tiles->values + input * tiles->channels + first;
@@ -216,17 +218,19 @@ INLINE void filter_gradient_as(const Tiles *tiles, int inputs, int count, float 
             }
             UNROLL for (int j = 0; j < 3; j++) filter_gradient_1d(half[j], taps + j, 3);
             for (int lane = 0; lane < LANES; lane++)
-                UNROLL for (int tap = 0; tap < TAPS; tap++) if (tap < count)
-                    gradient[((first + lane) * inputs + input) * count + tap] += taps[tap][lane];
+                for (int tap = 0; tap < count; tap++)
+                    gradient[((first + lane) * inputs + input) * count + tap] +=
+                        taps[skipped + tap][lane];
         }
     }
 }
 
-static void filter_gradient(const Tiles *tiles, int bands, int inputs, int taps, float *gradient) {
+static void filter_gradient(const Tiles *tiles, int bands, int inputs, int missing_rows,
+                            float *gradient) {
     if (is_narrow(bands))
-        filter_gradient_as(tiles, inputs, taps, gradient, true);
+        filter_gradient_as(tiles, inputs, missing_rows, gradient, true);
     else
-        filter_gradient_as(tiles, inputs, taps, gradient, false);
+        filter_gradient_as(tiles, inputs, missing_rows, gradient, false);
 }
 
 const WinogradKernels VARIANT_NAME(winograd_kernels) = {input, output, output_gradient,

@@ -46,18 +46,28 @@ static int add_conv(Builder *builder, Block block, bool ends_group) {
     return add(builder, "conv", builder->convs++, block);
 }
 
-static void add_gated_blocks(Builder *builder, int count, int norm, int max_width, double dropout) {
+static int hidden_width(const Blueprint *blueprint) {
+    if (blueprint->width)
+        return blueprint->width;
+    return blueprint->architecture == ARCHITECTURE_TINY ? TINY_WIDTH : FULL_WIDTH;
+}
+
+// The widths double up to the fourth block's.
+static void add_gated_blocks(Builder *builder, int count, int norm, const Blueprint *blueprint) {
     for (int block = 0; block < count; block++)
         add_conv(builder,
-                 (Block){.width = MIN(TINY_WIDTH << block, max_width),
+                 (Block){.width = ROUND_UP(
+                             hidden_width(blueprint) >> MAX(LOW_BLOCKS - 1 - block, 0), TINY_WIDTH),
                          .norm = norm,
                          .activation = ACTIVATION_GLU,
-                         .dropout = dropout},
+                         .dropout = blueprint->dropout,
+                         .bases = block ? blueprint->bases : 0,
+                         .temperature = blueprint->temperature},
                  true);
 }
 
-static void add_high_block(Builder *builder, double dropout) {
-    Block block = {.width = FULL_WIDTH, .norm = NORM_BATCH, .activation = ACTIVATION_RELU};
+static void add_high_block(Builder *builder, int width, double dropout) {
+    Block block = {.width = width, .norm = NORM_BATCH, .activation = ACTIVATION_RELU};
     int first = add_conv(builder, block, false);
     add_conv(builder, block, false);
     block.shortcut = first;
@@ -73,10 +83,6 @@ static void add_head(Builder *builder, int output, int width) {
         add(builder, choice_name(OUTPUT_CHOICES, output).text, -1, head);
     if (builder->last >= 0)
         builder->last = input;
-}
-
-static int hidden_width(const Blueprint *blueprint) {
-    return blueprint->architecture == ARCHITECTURE_TINY ? TINY_WIDTH : FULL_WIDTH;
 }
 
 bool model_add_branches(Model *model, const Blueprint *blueprint, Error *err) {
@@ -107,12 +113,16 @@ bool model_add_branches(Model *model, const Blueprint *blueprint, Error *err) {
 static bool add_trunk(Model *model, const Blueprint *blueprint, Error *err) {
     Builder builder = {model, .err = err};
     const int width = hidden_width(blueprint);
+    if (width % TINY_WIDTH)
+        return FAIL(err, "width: %d is not a multiple of %d", width, TINY_WIDTH);
+    if (blueprint->architecture == ARCHITECTURE_DACRNN && blueprint->bases > 1)
+        return FAIL(err, "dacrnn has no frequency-dynamic form; choose crnn");
     if (blueprint->architecture == ARCHITECTURE_DACRNN) {
-        add_gated_blocks(&builder, LOW_BLOCKS, NORM_LAYER, width, blueprint->dropout);
+        add_gated_blocks(&builder, LOW_BLOCKS, NORM_LAYER, blueprint);
         for (int block = 0; block < HIGH_BLOCKS; block++)
-            add_high_block(&builder, blueprint->dropout);
+            add_high_block(&builder, width, blueprint->dropout);
     } else {
-        add_gated_blocks(&builder, BASELINE_BLOCKS, NORM_BATCH, width, blueprint->dropout);
+        add_gated_blocks(&builder, BASELINE_BLOCKS, NORM_BATCH, blueprint);
     }
     model->outputs[OUTPUT_EMBEDDING] = builder.last;
     for (int layer = 0; layer < GRU_LAYERS; layer++)

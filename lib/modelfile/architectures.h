@@ -17,6 +17,9 @@ typedef struct {
     double dropout;
     bool cnn_head, discriminator; // training-only branches from the CNN's output
     int extra_width;              // of a training-only head beside that of the classes, or 0
+    int width; // of the widest convolutions and the GRUs, in multiples of 16; 0 for the usual one
+    int bases; // and `temperature` are those of a Block, for every convolution but the first
+    double temperature;
 } Blueprint;
 
 // A model with zeroed values, a 10 s filled window, min-max scaling and the default profiles.

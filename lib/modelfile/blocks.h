@@ -27,6 +27,10 @@ typedef struct {
     int pool_time, pool_bands;
     double dropout;
     bool training_only;
+    // Above 1, the convolution is frequency-dynamic (Nam et al. 2022): each band has its own mix of
+    // so many kernels, by a softmax at this temperature.
+    int bases;
+    double temperature;
 } Block;
 
 // Appends the block's nodes, and returns the last one, or -1. The one with the weights is called

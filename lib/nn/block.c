@@ -13,10 +13,10 @@ static ConvBlock lay_out_block(const Layer *layer, Bump *bump) {
     const Block *node = &layer->block;
     const int bands = layer->in.bands, inputs = layer->in.channels, channels = layer->out.channels;
     const bool student = layer->mode == MODE_STUDENT;
-    const bool causal = layer->node->window[0].size == 2;
+    const int missing_rows = 3 - layer->node->window[0].size, outputs = layer->node->width;
     ConvBlock block = {
-        .conv = {bands, inputs, channels, layer->dtype, NULL, causal, layer->streams},
-        .transposed = {bands, channels, inputs, layer->dtype, NULL, causal},
+        .conv = {bands, inputs, outputs, layer->dtype, NULL, missing_rows, layer->streams},
+        .transposed = {bands, outputs, inputs, layer->dtype, NULL, missing_rows},
         .gate = {.depth = channels, channels, dtype_for(layer, channels)},
         .gate_transposed = {.depth = channels, channels, dtype_for(layer, channels)},
         .channels = channels,
@@ -33,12 +33,12 @@ static ConvBlock lay_out_block(const Layer *layer, Bump *bump) {
     size_t gate_size =
         block.gated ? packed_size(channels, channels, dtype_for(layer, channels)) : 0;
     block.conv.packed = bump_alloc(bump, convolution_packed_size(&block.conv));
-    block.bias = bump_alloc(bump, channels);
+    block.bias = bump_alloc(bump, outputs);
     block.folded_norm = norm_lay_out(bump, channels);
     block.gate.values = bump_alloc(bump, gate_size);
     if (inputs == 1 && block.folded && block.gated && layer->input_count == 1 &&
         node->pool_time == 2 && node->pool_bands == 2) {
-        block.stem = (Stem){bands, channels, layer->dtype == DTYPE_BF16, NULL, causal};
+        block.stem = (Stem){bands, channels, layer->dtype == DTYPE_BF16, NULL, missing_rows};
         block.stem.weights = bump_alloc(bump, stem_weight_count(&block.stem));
     }
     if (student)
@@ -68,7 +68,8 @@ static ConvShared lay_out_shared(const ConvBlock *block, int clips, int frames, 
     return shared;
 }
 
-static ConvScratch lay_out_scratch(const Layer *layer, const ConvBlock *block, Bump *bump) {
+static ConvScratch lay_out_scratch(const Layer *layer, const ConvBlock *block, int frames,
+                                   Bump *bump) {
     size_t piece_size = (size_t)(block->piece_rows + 1) * block->row_size;
     size_t convolution_size = convolution_scratch_size(&block->conv);
     if (layer->mode == MODE_STUDENT && block->keeps_y)
@@ -84,6 +85,9 @@ static ConvScratch lay_out_scratch(const Layer *layer, const ConvBlock *block, B
     bool student = layer->mode == MODE_STUDENT;
     scratch.gradient = bump_alloc(bump, student ? (size_t)block->strip_rows * block->row_size : 0);
     scratch.sums = bump_alloc(bump, student ? convolution_sums_size(&block->conv) : 0);
+    const size_t parts_size = (size_t)layer->block.bases * block->row_size;
+    scratch.parts = bump_alloc(bump, block->strip_rows * parts_size);
+    scratch.parts_gradient = bump_alloc(bump, student ? frames * parts_size : 0);
     return scratch;
 }
 
@@ -91,7 +95,7 @@ static Needs block_needs(const Layer *layer, int clips, int frames, int shards) 
     Bump packed = {0}, shared = {0}, scratch = {0};
     ConvBlock block = lay_out_block(layer, &packed);
     lay_out_shared(&block, clips, frames, shards, &shared);
-    lay_out_scratch(layer, &block, &scratch);
+    lay_out_scratch(layer, &block, frames, &scratch);
     size_t y_size = block.keeps_y ? (size_t)frames * block.row_size : 0;
     return (Needs){packed.used, shared.used, scratch.used, .kept = y_size, .work = y_size};
 }
@@ -104,27 +108,30 @@ ConvJob conv_job(const OpContext *op) {
 }
 
 ConvScratch conv_scratch(const ConvJob *job, int thread) {
-    return lay_out_scratch(job->op->layer, &job->block, BUMP_AT(at(job->op->scratch, thread)));
+    return lay_out_scratch(job->op->layer, &job->block, job->op->frames,
+                           BUMP_AT(at(job->op->scratch, thread)));
 }
 
 static void block_pack(const Layer *layer) {
     ConvBlock block = lay_out_block(layer, BUMP_AT(layer->packed));
     const float *weights = layer_tensor(layer, CONV_WEIGHT);
-    memcpy(block.bias, layer_tensor(layer, CONV_BIAS), block.channels * sizeof(float));
+    memcpy(block.bias, layer_tensor(layer, CONV_BIAS), block.conv.outputs * sizeof(float));
     if (block.folded) {
         for (int c = 0; c < block.channels; c++) {
             const Affine affine = batch_norm_affine(layer->model, layer->stage.norm, c);
             block.folded_norm.scale[c] = affine.scale;
             block.folded_norm.shift[c] = affine.shift;
         }
-        norm_apply(&block.folded_norm, block.bias, 1, block.channels, block.bias);
     }
+    const bool scales_weights = block.folded && !layer->block.bases;
+    if (scales_weights)
+        norm_apply(&block.folded_norm, block.bias, 1, block.channels, block.bias);
     if (block.stem.weights) {
         stem_pack(&block.stem, weights, block.folded_norm.scale, block.bias,
                   layer_tensor(layer, CONV_GATE_WEIGHT), layer_tensor(layer, CONV_GATE_BIAS));
         return;
     }
-    convolution_pack(&block.conv, weights, block.folded ? block.folded_norm.scale : NULL);
+    convolution_pack(&block.conv, weights, scales_weights ? block.folded_norm.scale : NULL);
     if (block.transposed.packed)
         convolution_pack_transposed(&block.transposed, weights);
     if (block.gated)
@@ -140,14 +147,28 @@ static float *strip_memory(const ConvJob *job, const ConvScratch *scratch, int c
                               : scratch->y;
 }
 
-static float *compute_y(const ConvJob *job, const ConvScratch *scratch, int clip,
-                        const Strip *strip) {
-    float *y = strip_memory(job, scratch, clip, strip);
+void conv_strip_products(const ConvJob *job, const ConvScratch *scratch, int clip,
+                         const Strip *strip, float *out) {
     Strip in = *strip;
     in.frames = input_shape(job->op, 0)->dims[0];
     in.first += job->op->held_rows;
     convolution_forward(&job->block.conv, at(job->op->inputs[0], clip), &in, job->block.bias, false,
-                        y, scratch->convolution);
+                        out, scratch->convolution);
+}
+
+static float *compute_y(const ConvJob *job, const ConvScratch *scratch, int clip,
+                        const Strip *strip) {
+    const ConvBlock *block = &job->block;
+    float *y = strip_memory(job, scratch, clip, strip);
+    if (!job->op->layer->block.bases) {
+        conv_strip_products(job, scratch, clip, strip, y);
+        return y;
+    }
+    const Bases bases = conv_bases(job, clip, strip);
+    conv_strip_products(job, scratch, clip, strip, scratch->parts);
+    KERNELS(basis_kernels)->forward(&bases, scratch->parts, y);
+    if (block->folded)
+        norm_apply(&block->folded_norm, y, strip->rows * strip->bands, block->channels, y);
     return y;
 }
 
@@ -170,7 +191,7 @@ Activation conv_piece(const ConvJob *job, const ConvScratch *scratch, int clip, 
         norm_set_row(&scratch->norm, layer, y + row * row_size, scratch->moments);
         norm_apply(&scratch->norm, y + row * row_size, bands, block->channels, z + row * row_size);
     }
-    if (op->inputs[1].first)
+    if (has_shortcut(layer))
         KERNELS(channel_kernels)
             ->add(at(op->inputs[1], clip) + first * row_size, rows * row_size, z);
     const int groups = layer->streams ? rows : 1;

@@ -41,7 +41,7 @@ static void activation_backward(const Place *place, int first, int rows, float *
             ->add_moments(scratch->linear, NULL, pixels, channels,
                           gradient_of(place, CONV_GATE_BIAS), NULL);
     }
-    if (op->input_gradients[1].first) {
+    if (has_shortcut(op->layer) && op->input_gradients[1].first) {
         float *to = at(op->input_gradients[1], place->clip) + first * block->row_size;
         if (op->add_to_inputs[1])
             KERNELS(channel_kernels)->add(gradient, rows * block->row_size, to);
@@ -148,19 +148,48 @@ static void weigh_terms(void *context, int shard, int thread) {
     convolution_add_sums(&job->block.conv, sums, tensor_gradient(job->op, shard, CONV_WEIGHT));
 }
 
-static void clip_to_input(const ConvJob *job, const ConvScratch *scratch, int clip) {
+// From a strip of y's gradient to that of the parts, which it returns, and of their weights. The
+// parts are computed again, as they are several times the size of y.
+static float *strip_to_parts(const Place *place, const Strip *strip, const float *gradient) {
+    const ConvJob *job = place->job;
+    const OpContext *op = job->op;
+    const ConvScratch *scratch = &place->scratch;
+    const Bases bases = conv_bases(job, place->clip, strip);
+    if (op->input_gradients[1].first) {
+        float *to = at(op->input_gradients[1], place->clip);
+        if (strip->first == 0 && !op->add_to_inputs[1])
+            memset(to, 0, sizeof(float) * bases.bands * bases.bases);
+        conv_strip_products(job, scratch, place->clip, strip, scratch->parts);
+        KERNELS(basis_kernels)->to_weights(&bases, gradient, scratch->parts, to);
+    }
+    float *parts =
+        scratch->parts_gradient + (size_t)strip->first * bases.bases * job->block.row_size;
+    KERNELS(basis_kernels)->to_parts(&bases, gradient, parts);
+    // These biases add up to another one in each band, which batch norm does not subtract.
+    KERNELS(channel_kernels)
+        ->add_moments(parts, NULL, strip->rows * strip->bands, job->block.conv.outputs,
+                      gradient_of(place, CONV_BIAS), NULL);
+    return parts;
+}
+
+static void clip_to_input(const Place *place) {
+    const ConvJob *job = place->job;
+    const ConvScratch *scratch = &place->scratch;
     const ConvBlock *block = &job->block;
     const OpContext *op = job->op;
-    float *gradient = at(op->work, clip);
+    const int clip = place->clip;
     for (int first = 0; first < op->frames; first += block->strip_rows) {
         Strip strip = convolution_strip(&block->conv, op->frames, first);
-        float *part = gradient + first * block->row_size;
+        float *part = at(op->work, clip) + first * block->row_size;
         if (block->batch_wide)
             norm_backward(&job->shared.norm, conv_strip_y(job, scratch, clip, &strip),
                           strip.rows * strip.bands, block->channels, part);
+        if (op->layer->block.bases)
+            part = strip_to_parts(place, &strip, part);
         convolution_sum_strip(&block->conv, at(op->inputs[0], clip), &strip, part, scratch->sums,
                               scratch->convolution);
     }
+    const float *gradient = op->layer->block.bases ? scratch->parts_gradient : at(op->work, clip);
     if (!op->input_gradients[0].first)
         return;
     for (int first = 0; first < op->frames; first += convolution_strip_rows(&block->transposed)) {
@@ -174,11 +203,11 @@ static void clip_to_input(const ConvJob *job, const ConvScratch *scratch, int cl
 static void shard_to_input(void *context, int shard, int thread) {
     const ConvJob *job = context;
     const OpContext *op = job->op;
-    ConvScratch scratch = conv_scratch(job, thread);
-    memset(scratch.sums, 0, convolution_sums_size(&job->block.conv) * sizeof(float));
-    for (int clip = shard_start(op, shard); clip < shard_start(op, shard + 1); clip++)
-        clip_to_input(job, &scratch, clip);
-    convolution_add_sums(&job->block.conv, scratch.sums, tensor_gradient(op, shard, CONV_WEIGHT));
+    Place place = {job, conv_scratch(job, thread), shard, shard_start(op, shard)};
+    memset(place.scratch.sums, 0, convolution_sums_size(&job->block.conv) * sizeof(float));
+    for (; place.clip < shard_start(op, shard + 1); place.clip++)
+        clip_to_input(&place);
+    convolution_add_sums(&job->block.conv, place.scratch.sums, gradient_of(&place, CONV_WEIGHT));
 }
 
 void block_backward(OpContext *op) {

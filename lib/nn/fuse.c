@@ -83,7 +83,8 @@ static const Node *absorb_gate(const Fusion *f, Layer *layer) {
     const bool swapped = nodes[readers[0]].op == OP_SIGMOID;
     const int linear = readers[swapped], sigmoid = readers[!swapped];
     const Node *product = only_reader(f, linear);
-    if (nodes[linear].op != OP_DENSE || nodes[linear].width != layer->node->width ||
+    if (nodes[linear].op != OP_DENSE ||
+        nodes[linear].width != shape_channels(&nodes[layer->result].shape) ||
         nodes[sigmoid].op != OP_SIGMOID || !product || product != only_reader(f, sigmoid) ||
         product->op != OP_MULTIPLY)
         return NULL;
@@ -114,15 +115,40 @@ static void take_tensors(Layer *layer, int slot, const Node *node) {
 }
 
 // A 3x3 convolution that keeps the image's size, with channels that fill the vectors. It may lack
-// the taps on the next row.
+// the taps on the next row, and in an image of one row those on the row before too.
 static bool starts_block(const Node *node, const Node *input) {
     const int inputs = shape_channels(&input->shape);
     const Sliding causal = {.size = 2, .stride = 1, .dilation = 1, .before = 1};
-    return node->op == OP_CONV && node->groups == 1 &&
-           (slides_as(&node->window[0], 3, 1, 1) ||
-            !memcmp(node->window, &causal, sizeof causal)) &&
+    const bool is_one_row = inputs > 1 && input->shape.dims[0] == 1;
+    const bool fits_time = slides_as(node->window, 3, 1, 1) ||
+                           !memcmp(node->window, &causal, sizeof causal) ||
+                           (is_one_row && slides_as(node->window, 1, 1, 0));
+    return node->op == OP_CONV && node->groups == 1 && fits_time &&
            slides_as(&node->window[1], 3, 1, 1) && (inputs == 1 || inputs % PANEL == 0) &&
            node->width % PANEL == 0 && input->varying <= 1;
+}
+
+// A frequency-dynamic convolution's sum: weights [1][bands][1][bases] times the convolution as
+// [rows][bands][bases][channels], made an image again.
+static void absorb_bases(const Fusion *f, Layer *layer) {
+    const Node *nodes = f->model->nodes, *conv = layer->node;
+    const Node *parts = only_reader(f, layer->result);
+    const Node *sum =
+        parts && parts->op == OP_RESHAPE ? only_reader(f, (int)(parts - nodes)) : NULL;
+    const Node *image = sum && sum->op == OP_MATMUL ? only_reader(f, (int)(sum - nodes)) : NULL;
+    if (!image || image->op != OP_RESHAPE || shape_channels(&nodes[conv->inputs[0]].shape) == 1)
+        return;
+    const Node *weights = &nodes[sum->inputs[0]];
+    const int rows = conv->shape.dims[0], bands = conv->shape.dims[1];
+    const int channels = shape_channels(&image->shape), bases = conv->width / channels;
+    if (channels % PANEL || weights->varying || parts->varying > 1 || image->varying > 1 ||
+        !shape_equal(&weights->shape, &(Shape){4, {1, bands, 1, bases}}) ||
+        !shape_equal(&parts->shape, &(Shape){4, {rows, bands, bases, channels}}) ||
+        !shape_equal(&image->shape, &(Shape){3, {rows, bands, channels}}))
+        return;
+    layer->block.bases = bases;
+    layer->input_nodes[layer->input_count++] = sum->inputs[0];
+    absorb(f, layer, image);
 }
 
 static void fuse_block(const Fusion *f, Layer *layer) {
@@ -131,13 +157,15 @@ static void fuse_block(const Fusion *f, Layer *layer) {
     layer->ops = &block_ops;
     *block = (Block){BLOCK_CONV, .norm = NORM_NONE, .pool_time = 1, .pool_bands = 1};
     stage->node = layer->node;
+    absorb_bases(f, layer);
     const Node *next = only_reader(f, layer->result);
     if (next && (next->op == OP_BATCH_NORM || (next->op == OP_LAYER_NORM && next->axis == 1))) {
         stage->norm = absorb(f, layer, next);
         block->norm = next->op == OP_BATCH_NORM ? NORM_BATCH : NORM_LAYER;
         take_tensors(layer, CONV_NORM_WEIGHT, next);
     }
-    absorb_shortcut(f, layer);
+    if (!block->bases)
+        absorb_shortcut(f, layer);
     const Node *gate = absorb_gate(f, layer);
     if (gate)
         take_tensors(layer, CONV_GATE_WEIGHT, gate);
@@ -229,8 +257,18 @@ static int layer_giving(const Fusion *f, int index) {
     return f->layer_of[index];
 }
 
+static bool node_has_backward(const Node *node) {
+    if (node->op == OP_REDUCE_MEAN)
+        return node->list.rank == 1 && node->list.dims[0] == 0;
+    return node->op == OP_AFFINE || (node->op == OP_SOFTMAX && node->axis == node->shape.rank - 1);
+}
+
 static bool has_backward(const Fusion *f, const Layer *layer) {
     const Node *node = layer->node;
+    if (layer->ops == &node_ops)
+        return node_has_backward(node);
+    if (layer->block.bases && layer->block.norm != NORM_BATCH)
+        return false;
     if (layer->ops == &block_ops)
         return layer->block.norm != NORM_NONE && layer->block.activation != ACTIVATION_NONE &&
                (layer->in.channels > 1 || !f->learns[node->inputs[0]]);

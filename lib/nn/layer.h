@@ -58,7 +58,7 @@ typedef struct {
     const Node *node; // the first
     int result;       // the index of the last
     // The nodes that it reads, and the layers that give their values. A fused layer's second input
-    // is its shortcut.
+    // is its shortcut, or the weights of a block's bases.
     int input_nodes[MAX_INPUTS], inputs[MAX_INPUTS], input_count;
     Row in, out;
     const Tensor *tensors[MAX_SLOTS];
@@ -140,6 +140,7 @@ void block_backward(OpContext *op);
 void dense_backward(OpContext *op);
 void gru_backward(OpContext *op);
 void mask_backward(OpContext *op);
+void node_backward(OpContext *op);
 
 // out = the node's function of `in`, which may be `out`. A NULL node copies.
 void apply_unary(const Node *node, const float *in, size_t count, float *out);
@@ -157,6 +158,10 @@ static inline Dtype dtype_for(const Layer *layer, int depth) {
     if (layer->dtype == DTYPE_BF16 && layer->mode == MODE_INFER && depth >= 64)
         return DTYPE_INT8;
     return layer->dtype == DTYPE_INT16 && depth < 32 ? DTYPE_FP32 : layer->dtype;
+}
+
+static inline bool has_shortcut(const Layer *layer) {
+    return layer->stage.node && layer->input_count > 1 && !layer->block.bases;
 }
 
 static inline int frame_size(Row row) {

@@ -9,8 +9,10 @@
 // The fan-in that bounds a tensor's random values, or 0 for the norm's, which are constants.
 static int fan_in(const Layer *layer, int slot) {
     const Node *node = layer->node;
-    if (node->op == OP_GRU || slot >= CONV_GATE_WEIGHT)
+    if (node->op == OP_GRU)
         return node->width;
+    if (slot >= CONV_GATE_WEIGHT)
+        return layer->out.channels;
     return slot <= CONV_BIAS ? (int)(node->tensors[SLOT_WEIGHT].size / node->width) : 0;
 }
 

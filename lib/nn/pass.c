@@ -254,7 +254,7 @@ float *pass_input(const Pass *pass, int clip) {
 static bool shortcuts_fit(const Pass *pass) {
     for (int index = 1; index < pass->layer_count; index++) {
         const Layer *layer = &pass->network->layers[index];
-        if (layer->stage.node && layer->input_count > 1 &&
+        if (has_shortcut(layer) &&
             !shape_equal(&pass->shapes[layer->stage.node - layer->model->nodes],
                          &pass->shapes[layer->input_nodes[1]]))
             return false;

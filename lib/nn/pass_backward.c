@@ -42,6 +42,8 @@ static void layer_backward(OpContext *op) {
         gru_backward(op);
     else if (ops == &mask_ops)
         mask_backward(op);
+    else if (ops == &node_ops)
+        node_backward(op);
     else
         dense_backward(op);
 }

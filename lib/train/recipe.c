@@ -10,6 +10,9 @@
 Recipe recipe_default(void) {
     return (Recipe){
         .architecture = UNSET,
+        .width = UNSET,
+        .dynamic_kernels = UNSET,
+        .dynamic_temperature = UNSET,
         .scaling = UNSET,
         .fill_window = UNSET,
         .pooling = UNSET,
@@ -84,6 +87,13 @@ void recipe_options(Recipe *r, Option *table) {
 
         CHOICE("architecture", ARCHITECTURE_CHOICES, &r->architecture,
                "the network to train (default: crnn, or that of --from)"),
+        COUNT("width", &r->width, 16, 1024,
+              "channels of the widest convolutions and the GRUs, a multiple of 16 (default: 128)"),
+        COUNT(
+            "dynamic-kernels", &r->dynamic_kernels, 1, 16,
+            "basis kernels of frequency-dynamic convolutions; 1 is plain convolution (default: 1)"),
+        REAL("dynamic-temperature", "T", &r->dynamic_temperature, 0.01, 1000,
+             "temperature of the softmax that weighs those basis kernels (default: 31)"),
         REAL(
             "look-ahead", "SECONDS", &r->look_ahead, 0, 60,
             "train a causal network, for live use, that hears at most this far past a frame's end"),

@@ -24,8 +24,9 @@ enum { MAX_BATCH = 1024 };
 // Lengths are in seconds and levels in dB. A `share` is a fraction of the steps. The yes-or-no
 // settings are choices, so that an option can turn off what a recipe turns on.
 typedef struct {
-    int architecture, scaling, fill_window, pooling;
-    double dropout, scaling_offset, scaling_range, window, look_ahead, init_gain, prior;
+    int architecture, width, dynamic_kernels, scaling, fill_window, pooling;
+    double dynamic_temperature, dropout, scaling_offset, scaling_range, window, look_ahead,
+        init_gain, prior;
     const char *freeze; // a node, an output or "none"; NULL leaves it to the starting model
 
     long long steps, seed;

@@ -91,7 +91,7 @@ static void print_setting(FILE *out, const Option *option) {
                 choice_name(option->argument, *option->choice).text);
     else if (option->real && *option->real != UNSET)
         fprintf(out, "%s = %.15g\n", option->name, *option->real);
-    else if (option->wide || option->integer)
+    else if (option->wide || (option->integer && *option->integer != UNSET))
         fprintf(out, "%s = %lld\n", option->name, option->wide ? *option->wide : *option->integer);
 }
 

@@ -12,6 +12,7 @@
 
 static const double DEFAULT_DROPOUT = 0.2, SHORTEST_WINDOW = 2, LONGEST_WINDOW = 10;
 static const double MIN_WINDOW_SECONDS = 1;
+static const double DYNAMIC_TEMPERATURE = 31; // that of Nam et al.'s code
 
 #define SETTLE(setting, value) ((setting) = (setting) == UNSET ? (value) : (setting))
 
@@ -57,8 +58,10 @@ static int fitting_min_window(const Dataset *dataset, const Model *model, const 
 static void settle_recipe(Recipe *recipe, const Dataset *dataset, const Model *base) {
     const FrontEnd *front_end = &dataset->training.front_end;
     Scaling usual = default_scaling(front_end), scaling = base ? base->scaling : usual;
-    if (!base)
+    if (!base || recipe->width != UNSET || recipe->dynamic_kernels != UNSET)
         SETTLE(recipe->architecture, ARCHITECTURE_CRNN);
+    if (recipe->dynamic_kernels > 1)
+        SETTLE(recipe->dynamic_temperature, DYNAMIC_TEMPERATURE);
     if (recipe->architecture != UNSET)
         SETTLE(recipe->dropout, DEFAULT_DROPOUT);
     if (recipe->look_ahead != UNSET) {
@@ -171,13 +174,20 @@ Model *setup_model(Recipe *recipe, const Dataset *dataset, const Model *base, Ra
         error_set(err, "freeze: only a trained model has weights to keep; give --from");
         return NULL;
     }
+    if (recipe->dynamic_temperature != UNSET && recipe->dynamic_kernels == UNSET) {
+        error_set(err, "dynamic-temperature: it needs dynamic-kernels");
+        return NULL;
+    }
     settle_recipe(recipe, dataset, base);
     bool grafted = recipe->architecture == UNSET;
     Blueprint blueprint = {.architecture = grafted ? ARCHITECTURE_CRNN : recipe->architecture,
                            .dropout = grafted ? 0 : recipe->dropout,
                            .cnn_head = recipe->tag_consistency > 0,
                            .discriminator = recipe->domain_weight > 0,
-                           .extra_width = recipe->extra_weight > 0 ? dataset->extra_width : 0};
+                           .extra_width = recipe->extra_weight > 0 ? dataset->extra_width : 0,
+                           .width = MAX(recipe->width, 0),
+                           .bases = MAX(recipe->dynamic_kernels, 0),
+                           .temperature = recipe->dynamic_temperature};
     const FrontEnd *front_end = &dataset->training.front_end;
     Model *model = grafted ? model_for_inference(base, err)
                            : model_create(&blueprint, front_end, &dataset->classes, err);

@@ -210,7 +210,7 @@ def compare_delay(scenes: list[Path], look_ahead: float) -> None:
     ours = delays(events, our_reports(scenes, look_ahead))
     theirs = delays(events, yamnet_reports(scenes))
     for name, percent in ("median", 50), ("95th percentile", 95):
-        mine, other = (np.percentile(each or [math.nan], percent) for each in (ours, theirs))
+        mine, other = (float(np.percentile(each or [math.nan], percent)) for each in (ours, theirs))
         row = [f"live, onset delay, {name}", "1", f"{1000 * mine:.0f}", ""]
         harness.print_row([*row, PEER, f"{1000 * other:.0f}", "", f"{other / mine:.2f}x"])
     print(f"Of {len(events)} onsets, {MODEL} reports {len(ours)} and YAMNet {len(theirs)}.")

@@ -1,4 +1,4 @@
-"""Any model that we train as a PyTorch module, built from the model file's own description.
+"""A model that we train, unless frequency-dynamic, as a PyTorch module, from its own description.
 
 network = twin.load("mpr.bin").eval()
 outputs = network(network.scale(log_mel))    # [clips, frames, bands] to logits by output name

@@ -21,11 +21,12 @@ def scorer(path: str) -> Callable[[Any], Any]:
     interpreter = Interpreter(path, num_threads=1)
     interpreter.allocate_tensors()
     source, result = interpreter.get_input_details()[0], interpreter.get_output_details()[0]
-    window = np.hanning(WINDOW + 1)[:-1].astype("f")
+    window: Any = np.hanning(WINDOW + 1)[:-1].astype("f")
     mels = np.log1p(np.arange(257) * (RATE / 512) / 700)[:, None]
     edges = np.linspace(np.log1p(125 / 700), np.log1p(7500 / 700), 66)
     bank = np.maximum(1 - abs(mels - edges[1:-1]) / (edges[1] - edges[0]), 0).astype("f")
-    patch, tail = np.zeros((PATCH, 64), "f"), np.zeros(WINDOW - HOP, "f")
+    patch: Any = np.zeros((PATCH, 64), "f")
+    tail: Any = np.zeros(WINDOW - HOP, "f")
 
     def score(samples: Any) -> Any:
         if len(samples) == READ:

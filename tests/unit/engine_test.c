@@ -5,6 +5,7 @@
 #include "audio/presets.h"
 #include "base/memory.h"
 #include "graphs.h"
+#include "modelfile/blocks.h"
 #include "modelfile/description.h"
 #include "nn/network.h"
 #include "variants.h"
@@ -92,6 +93,17 @@ static void add_recurrence(Builder *b) {
     add(b, node);
 }
 
+static void add_dynamic(Builder *b) {
+    char name[16];
+    snprintf(name, sizeof name, "dynamic%d", b->last);
+    Block block = {BLOCK_CONV, b->last, .pool_time = 1, .pool_bands = 1, .temperature = 0.5};
+    block.width = 16 * draw(b, 1, 2);
+    block.norm = draw(b, NORM_BATCH, NORM_LAYER);
+    block.activation = draw(b, ACTIVATION_NONE, ACTIVATION_GLU);
+    block.bases = draw(b, 2, 4);
+    assert_ok((b->last = model_add_block(b->model, name, &block, &err)) > 0, err);
+}
+
 static void add_pool(Builder *b) {
     Node node = node_of(draw(b, OP_AVERAGE_POOL, OP_MAX_POOL), b->last);
     node.window[0] = node.window[1] = (Sliding){2, 2, 1, 0, 0};
@@ -110,8 +122,9 @@ static Model *random_model(uint64_t seed) {
     front_end.bands = draw(&b, 5, 21);
     assert_ok(b.model = model_start(&front_end, draw(&b, 9, 30), &err), err);
     for (int steps = draw(&b, 2, 7); steps > 0; steps--)
-        (void (*[])(Builder *)){add_conv,      add_conv, add_conv,      add_conv,
-                                add_broadcast, add_pool, add_recurrence}[draw(&b, 0, 6)](&b);
+        (void (*[])(Builder *)){
+            add_conv,      add_conv, add_conv,       add_conv,
+            add_broadcast, add_pool, add_recurrence, add_dynamic}[draw(&b, 0, 7)](&b);
     Model *model = b.model;
     Node node = node_of(OP_REDUCE_MEAN, 0);
     node.list = (Shape){2, {1, 2}};

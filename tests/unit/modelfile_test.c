@@ -17,8 +17,8 @@ static Model *made(int architecture, int preset) {
     Names classes = {0};
     assert_ok(name_classes(&classes, 3, &err), err);
     FrontEnd front_end = frontend_preset(preset);
-    Model *model =
-        model_create(&(Blueprint){architecture, 0.25, true, true}, &front_end, &classes, &err);
+    Model *model = model_create(&(Blueprint){architecture, 0.25, true, .discriminator = true},
+                                &front_end, &classes, &err);
     assert_ok(model, err);
     names_free(&classes);
     Random random = random_seeded(1);

@@ -22,7 +22,7 @@ static Block other(int kind, int input, int width, int activation) {
 }
 
 // Odd sizes throughout, a shortcut, and an embedding with three readers.
-static Model *odd_blocks(int first_norm, int activation, int branch) {
+static Model *odd_blocks(int first_norm, int activation, int branch, int bases) {
     Block blocks[] = {
         {BLOCK_INPUT},
         conv(0, 16, first_norm, ACTIVATION_GLU, 2),
@@ -39,6 +39,11 @@ static Model *odd_blocks(int first_norm, int activation, int branch) {
         other(BLOCK_DENSE, 11, 1, ACTIVATION_NONE),
     };
     blocks[4].shortcut = 2;
+    for (int i = 2; bases && i <= 3; i++) {
+        blocks[i].norm = NORM_BATCH;
+        blocks[i].bases = bases;
+        blocks[i].temperature = 0.7;
+    }
 
     Error err;
     Model *model;
@@ -76,7 +81,7 @@ static Model *initialised(Model *model) {
 }
 
 static Model *odd_model(int first_norm, int activation, int branch) {
-    return initialised(odd_blocks(first_norm, activation, branch));
+    return initialised(odd_blocks(first_norm, activation, branch, 0));
 }
 
 typedef struct {
@@ -182,12 +187,27 @@ static void causal_networks_match_finite_differences(void **state) {
     static const double look_aheads[] = {0.048, 0.064};
     for (size_t i = 0; i < COUNT_OF(look_aheads); i++) {
         Error err;
-        Model *model = odd_blocks(NORM_BATCH, ACTIVATION_GLU, BLOCK_DROPOUT);
+        Model *model = odd_blocks(NORM_BATCH, ACTIVATION_GLU, BLOCK_DROPOUT, 0);
         assert_ok(model_make_causal(model, look_aheads[i], &err), err);
         assert_int_equal(model->nodes[model_find_node(model, "node1")].window[0].size, 2 + i);
         assert_int_equal(model->nodes[model_find_node(model, "node2")].window[0].size, 2);
         check_gradients(initialised(model), 4e-3, 3e-3);
     }
+}
+
+// The biases before the ReLUs that weigh the kernels keep them away from their corner, on both
+// sides.
+static Model *dynamic_model(void) {
+    Model *model = initialised(odd_blocks(NORM_BATCH, ACTIVATION_GLU, BLOCK_DROPOUT, 3));
+    for (TensorCursor at = {0}; model_next_tensor(model, &at);)
+        for (size_t i = 0; strstr(at.name, "squeeze_norm.bias") && i < at.tensor->size; i++)
+            at.values[i] = i % 4 ? 4 : -4;
+    return model;
+}
+
+static void frequency_dynamic_networks_match_finite_differences(void **state) {
+    (void)state;
+    check_gradients(dynamic_model(), 4e-3, 3e-3);
 }
 
 // Steps across ReLU's corner, hence the wider tolerance.
@@ -239,9 +259,7 @@ static void reversal_negates_only_what_lies_before_it(void **state) {
     model_free(reversed);
 }
 
-static void threads_variants_and_precisions_agree(void **state) {
-    (void)state;
-    Model *model = odd_model(NORM_BATCH, ACTIVATION_GLU, BLOCK_REVERSE_GRADIENT);
+static void check_agreement(Model *model) {
     const size_t count = model->trained_count;
     float *expected = gradient_of(model, PLAIN);
     for (int variant = 0; variant <= (int)variant_best(); variant++) {
@@ -257,6 +275,12 @@ static void threads_variants_and_precisions_agree(void **state) {
     }
     free(expected);
     model_free(model);
+}
+
+static void threads_variants_and_precisions_agree(void **state) {
+    (void)state;
+    check_agreement(odd_model(NORM_BATCH, ACTIVATION_GLU, BLOCK_REVERSE_GRADIENT));
+    check_agreement(dynamic_model());
 }
 
 // A teacher that lodges in the student's memory gives the student's outputs. So does inference,
@@ -329,6 +353,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(smooth_networks_match_finite_differences),
         cmocka_unit_test(causal_networks_match_finite_differences),
+        cmocka_unit_test(frequency_dynamic_networks_match_finite_differences),
         cmocka_unit_test(relu_networks_match_finite_differences),
         cmocka_unit_test(nodes_after_frozen_ones_match_finite_differences),
         cmocka_unit_test(reversal_negates_only_what_lies_before_it),
