@@ -131,15 +131,16 @@ Carry *carry_create(const Network *network, int reach, Error *err) {
     carry->count = network->layer_count + 1;
     Bump sizes = {0};
     Step *steps = plan_steps(network, reach, err);
-    if (steps && (carry->steps = allocate(carry->count, sizeof(Carried), err))) {
-        lay_out_carry(carry, network, steps, &sizes);
-        carry->block = allocate_floats(sizes.used, err);
-    }
-    if (carry->block)
-        lay_out_carry(carry, network, steps, BUMP_AT(carry->block));
+    if (!steps || !(carry->steps = allocate(carry->count, sizeof(Carried), err)))
+        goto failed;
+    lay_out_carry(carry, network, steps, &sizes);
+    if (!(carry->block = allocate_floats(sizes.used, err)))
+        goto failed;
+    lay_out_carry(carry, network, steps, BUMP_AT(carry->block));
     free(steps);
-    if (carry->block)
-        return carry;
+    return carry;
+failed:
+    free(steps);
     carry_free(carry);
     return NULL;
 }
