@@ -82,8 +82,10 @@ $(UNIT_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o \
 	@mkdir -p $(@D)
 	$(LINK) $^ $(LIBRARIES) -lcmocka -o $@
 
-.PHONY: test test-unit test-cli
+.PHONY: test test-unit test-cli test-programs
 test: test-unit test-cli ## run the unit and command-line tests
+
+test-programs: $(FILTERS) $(UNIT_TESTS)
 
 test-unit: $(UNIT_TESTS)
 	@for test in $^; do $$test; done
@@ -97,10 +99,15 @@ THREAD_TESTS := (any|on) -j|threads|only on the seed|endless source|that stalls|
 # Older runtimes fail under the address randomisation of newer kernels.
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
-.PHONY: test-threads
+THREAD_BUILD = BUILD=$(BUILD)/threads WERROR= CFLAGS='-O1 -g1 -fsanitize=thread'
+
+.PHONY: thread-programs test-threads
+thread-programs:
+	$(MAKE) all $(THREAD_BUILD)
+
 test-threads: ## run the tests of threaded code under ThreadSanitizer
-	TSAN_OPTIONS=halt_on_error=1 $(FIXED_ADDRESSES) $(MAKE) test-cli BUILD=$(BUILD)/threads WERROR= \
-		CFLAGS='-O1 -g1 -fsanitize=thread' BATS_OPTIONS="--filter '$(THREAD_TESTS)'"
+	TSAN_OPTIONS=halt_on_error=1 $(FIXED_ADDRESSES) $(MAKE) test-cli $(THREAD_BUILD) \
+		BATS_OPTIONS="--filter '$(THREAD_TESTS)'"
 
 # Lint. clang-tidy leaves a stamp per file, so that it runs under -j and only on what changed.
 C_FILES := $(wildcard filters/*.c lib/*/*.[ch] tests/*/*.[ch])

@@ -12,6 +12,7 @@
 #include "base/options.h"
 #include "base/pool.h"
 #include "kernel/variant.h"
+#include "modelfile/causal.h"
 #include "modelfile/model.h"
 #include "stream/pipe.h"
 #include "stream/writer.h"
@@ -115,6 +116,7 @@ int main(int argc, char **argv) {
     if (model_name && !model)
         return report_failure(&err);
     settings.front_end = model ? model->front_end : frontend_preset(preset);
+    settings.first_frames = model && model->causal ? model_reach(model) + 1 : 0;
     model_free(model);
     if (!check_usage(&command, &err))
         return report_usage("%s", err.text);

@@ -12,7 +12,7 @@ LINT_PACKAGES := clang-format clang-tidy shellcheck
 BENCH_PACKAGES := python3-venv time
 
 APT_INSTALL = apt-get update -qq && \
-	DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends
+	DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $(APT_OPTIONS)
 
 .PHONY: deps deps-test
 deps: ## as root, install the Debian packages that the build needs

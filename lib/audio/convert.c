@@ -35,8 +35,11 @@ static bool start_output(Conversion *self, const Header *source, Error *err) {
         header.classes = source->classes;
         header.extras = source->extras;
     }
-    return self->extractor ||
-           (self->extractor = extractor_create(self->fd, &header, self->settings->threads, err));
+    if (self->extractor)
+        return true;
+    if ((self->extractor = extractor_create(self->fd, &header, self->settings->threads, err)))
+        extractor_align_groups(self->extractor, self->settings->first_frames);
+    return self->extractor;
 }
 
 static bool skip_input(Conversion *self, const Error *failure, Error *err) {

@@ -13,6 +13,7 @@ typedef struct {
     bool skip_empty;   // a file with no samples is noted, and is no failure
     bool live_implied; // as in the Header
     double dead_after; // as in MonitorSettings
+    int first_frames;  // that a causal model needs for its first score; 0 for any other
     int threads;
 } ConvertSettings;
 

@@ -39,6 +39,7 @@ struct Extractor {
     FrontEnd front_end;
     bool live, shows_progress;
     bool works_here; // jobs are too small to be worth waking a thread
+    int first_group; // live frames before the groups of LIVE_FRAMES begin
     int job_frames, record_frames, threads, slots;
     StreamWriter *writer;
     OrderedQueue *queue;
@@ -246,8 +247,18 @@ bool extractor_feed(Extractor *self, const float *samples, int count, Error *err
     return framer_feed(&self->framer, samples, (size_t)count, err) && submit_full_jobs(self, err);
 }
 
+// How many of a clip's first `frames` lie beyond the last whole group.
+static int past_group(const Extractor *self, int64_t frames) {
+    return (int)((frames + LIVE_FRAMES - self->first_group) % LIVE_FRAMES);
+}
+
+void extractor_align_groups(Extractor *self, int frames) {
+    self->first_group = frames % LIVE_FRAMES;
+}
+
 bool extractor_flush(Extractor *self, bool is_paced, Error *err) {
-    int ready = framer_ready(&self->framer) / LIVE_FRAMES * LIVE_FRAMES;
+    int ready = framer_ready(&self->framer);
+    ready = MAX(ready - past_group(self, self->framer.taken + ready), 0);
     self->works_here = is_paced;
     bool ok = !ready || submit_frames(self, ready, NULL, err);
     self->works_here = false;
@@ -257,7 +268,8 @@ bool extractor_flush(Extractor *self, bool is_paced, Error *err) {
 double extractor_missing_seconds(const Extractor *self) {
     if (self->framer.resampler.soxr) // it gives its samples in bursts
         return 0;
-    return (double)framer_missing(&self->framer, LIVE_FRAMES) / self->front_end.rate;
+    int group = LIVE_FRAMES - past_group(self, self->framer.taken);
+    return (double)framer_missing(&self->framer, group) / self->front_end.rate;
 }
 
 bool extractor_end(Extractor *self, const Record *end, Error *err) {

@@ -17,6 +17,8 @@ bool extractor_begin(Extractor *extractor, const Record *start, int rate, Error 
 bool extractor_feed(Extractor *extractor, const float *samples, int count, Error *err);
 // Sends the frames that are ready, in groups of 4, where they would wait for a full job.
 bool extractor_flush(Extractor *extractor, bool is_paced, Error *err);
+// Makes one such group end after a clip's first `frames`.
+void extractor_align_groups(Extractor *extractor, int frames);
 // The audio that must come before another flush has anything to send; 0 if that is unknown.
 double extractor_missing_seconds(const Extractor *extractor);
 // A negative duration stands for that of the samples.

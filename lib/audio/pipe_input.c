@@ -1,10 +1,13 @@
 #include "audio/pipe_input.h"
 
+#include <math.h>
 #include <time.h>
 
 #include "base/interrupt.h"
+#include "base/progress.h"
 
-static const double MIN_SLEEP = 0.005, MAX_SLEEP = 0.1; // seconds
+static const double MARGIN = 0.001, MAX_SLEEP = 0.1; // seconds
+enum { MAX_SLEEPS = 16 };                            // in a row
 
 typedef struct {
     Extractor *extractor;
@@ -12,6 +15,11 @@ typedef struct {
     Monitor monitor;
     bool failed; // during a wait
     Error failure;
+
+    // From the last block that woke us itself: its length, and when sample 0 came at its pace.
+    double block_seconds, origin;
+    int sleeps; // since then
+    bool has_slept;
 } PipeInput;
 
 static bool pass_status(void *context, const Status *status, Error *err) {
@@ -26,11 +34,25 @@ static bool pass_status(void *context, const Status *status, Error *err) {
 }
 
 // A recorder that writes a few milliseconds at a time would wake us for blocks that complete no
-// frame. So sleep until the block before the one that does.
-static void skip_small_blocks(const PipeInput *self, double block_seconds) {
-    const double seconds = extractor_missing_seconds(self->extractor) - block_seconds;
-    if (block_seconds > 0 && seconds > MIN_SLEEP && seconds < MAX_SLEEP)
-        nanosleep(&(struct timespec){.tv_nsec = (long)(seconds * 1e9)}, NULL);
+// frame. So sleep until the block that does is due. A sleep hides when blocks really come, so now
+// and then one is left out.
+static void sleep_past_small_blocks(PipeInput *self, int64_t new_samples) {
+    if (!new_samples)
+        return;
+    const Monitor *monitor = &self->monitor;
+    const double now = clock_seconds(), position = (double)monitor->count / monitor->rate;
+    if (!self->has_slept) {
+        self->block_seconds = (double)new_samples / monitor->rate;
+        self->origin = now - position;
+        self->sleeps = 0;
+    }
+    const double blocks =
+        ceil(extractor_missing_seconds(self->extractor) / self->block_seconds - 1e-6);
+    const double due = fmin(self->origin + position, now) + blocks * self->block_seconds + MARGIN;
+    self->has_slept =
+        blocks > 1 && due > now && due < now + MAX_SLEEP && self->sleeps++ < MAX_SLEEPS;
+    if (self->has_slept)
+        nanosleep(&(struct timespec){.tv_nsec = (long)((due - now) * 1e9)}, NULL);
 }
 
 static void before_wait(void *context) {
@@ -40,14 +62,14 @@ static void before_wait(void *context) {
         return;
     if (decoder_is_endless(self->decoder))
         interrupt_defer();
-    const double block_seconds = (double)(monitor->count - monitor->count_at_wait) / monitor->rate;
+    const int64_t new_samples = monitor->count - monitor->count_at_wait;
     self->failed = !monitor_wait(monitor, &self->failure);
     if (self->failed || monitor->clock.is_late) // frames must follow their clock's correction
         return;
     self->failed =
         !extractor_flush(self->extractor, decoder_is_paced(self->decoder), &self->failure);
     if (decoder_is_paced(self->decoder))
-        skip_small_blocks(self, block_seconds);
+        sleep_past_small_blocks(self, new_samples);
 }
 
 static bool hear(void *context, const float *samples, int count, Error *err) {

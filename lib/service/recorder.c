@@ -10,9 +10,9 @@
 #define PROBE_MICROSECONDS "500000"
 
 static void describe_arecord(const char *device, int rate, Words *arguments) {
-    // A period is one frame of scores; the buffer rides out a busy second.
+    // A period is half a frame of scores; the buffer rides out a busy second.
     WORDS_ADD_ALL(arguments, "arecord", "-q", "-D", device ? device : "default", "-t", "raw", "-f",
-                  "S16_LE", "-c", "1", "-F", "64000", "-B", "1000000", "-r");
+                  "S16_LE", "-c", "1", "-F", "32000", "-B", "1000000", "-r");
     words_add(arguments, "%d", rate);
 }
 

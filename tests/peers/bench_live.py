@@ -34,7 +34,7 @@ MODEL, PEER = "home.bin", "YAMNet, LiteRT int8"
 RATE, BLOCK = 16000, 1024  # in samples
 START_UP, PACED = 3, 15  # in seconds
 LATEST = 1  # the seconds after an event's end in which a report still counts
-MEL_GROUP = 4  # wav2mel sends live frames in groups of this many
+MEL_GROUP = 1  # wav2mel -m sends a live frame at once if it completes a frame of scores
 
 Reports = dict[tuple[str, str], list[float]]  # by clip and class: when an onset was printed
 
