@@ -9,6 +9,11 @@
 // ffmpeg probes for 5 s unless told otherwise.
 #define PROBE_MICROSECONDS "500000"
 
+// What a playlist's address may lead to.
+static const char PROTOCOLS[] =
+    "pipe,tcp,udp,tls,http,https,httpproxy,crypto,data,rtp,srtp,srt,rist,unix,"
+    "rtmp,rtmps,rtmpt,rtmpts,rtmpe,mmsh,mmst,ftp,sftp,smb";
+
 static void describe_arecord(const char *device, int rate, Words *arguments) {
     // A period is half a frame of scores; the buffer rides out a busy second.
     WORDS_ADD_ALL(arguments, "arecord", "-q", "-D", device ? device : "default", "-t", "raw", "-f",
@@ -37,9 +42,7 @@ static void describe_ffmpeg(const ListenSettings *settings, bool has_playlist, i
     WORDS_ADD_ALL(arguments, "ffmpeg", "-nostdin", "-loglevel", "error", "-analyzeduration",
                   PROBE_MICROSECONDS);
     if (has_playlist) {
-        WORDS_ADD_ALL(arguments, "-f", "concat", "-safe", "0", "-protocol_whitelist",
-                      "pipe,tcp,udp,tls,http,https,httpproxy,crypto,data,rtp,srtp,srt,rist,unix,"
-                      "rtmp,rtmps,rtmpt,rtmpts,rtmpe,mmsh,mmst,ftp,sftp,smb",
+        WORDS_ADD_ALL(arguments, "-f", "concat", "-safe", "0", "-protocol_whitelist", PROTOCOLS,
                       "-i", "pipe:3");
     } else {
         if (settings->url_format)

@@ -78,11 +78,22 @@ void listen_settings_free(ListenSettings *settings) {
     names_free(&settings->texts);
 }
 
+// Text that is copied from a web page may have no-break spaces.
+static size_t blank_length(const char *text) {
+    return isspace((unsigned char)*text) ? 1 : strncmp(text, "\xc2\xa0", 2) == 0 ? 2 : 0;
+}
+
 static char *trimmed(char *text) {
-    size_t length = strlen(text);
-    while (length && isspace((unsigned char)text[length - 1]))
-        text[--length] = '\0';
-    return text + strspn(text, " \t");
+    while (blank_length(text))
+        text += blank_length(text);
+    char *end = text;
+    for (char *at = text; *at;)
+        if (blank_length(at))
+            at += blank_length(at);
+        else
+            end = ++at;
+    *end = '\0';
+    return text;
 }
 
 static char *unquoted(char *value) {

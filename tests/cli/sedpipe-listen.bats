@@ -233,7 +233,7 @@ last_heard() {
 
 @test "settings as people write them, and faults that name their line but no password" {
     microphone 'echo "$@" >arguments; cat noise.raw'
-    printf '\xef\xbb\xbf# The hall\r\n\r\nMODEL="zero.bin"\r\n  Device = plughw:CARD=USB,DEV=0  # left\r\nmin_duration=0.1, sound=0.2\r\nThreshold = 0.9\r\n' >hall.conf
+    printf '\xef\xbb\xbf# The hall\r\n\r\nMODEL="zero.bin"\r\n  Device = plughw:CARD=USB,DEV=0  # left\r\nmin_duration=0.1, sound=0.2\r\nThreshold\xc2\xa0=\xc2\xa00.9\r\n' >hall.conf
     sedpipe-listen --once -t 0.4 hall.conf >lines
     [[ $(story) == 'listening onset offset ended' && $(<arguments) == *'-D plughw:CARD=USB,DEV=0 -t'* ]]
     for fault in 'colour = red|line 2: there is no setting "colour"' \
