@@ -1,13 +1,14 @@
 #!/bin/bash
 # sounds.sh PACKAGE SET KIND FILES WORK: turns the audio of a Debian package, whose paths match the
 # regular expression FILES, into pieces of 16 kHz mono in WORK/SET/KIND/PACKAGE, and lists them.
-# Talk to train on is cut at its pauses; all else is cut every 10 s.
+# Effects, and talk to train on, are cut at their pauses; all else is cut every 10 s.
 set -euo pipefail
 export LC_ALL=C
 
 package=$1 set=$2 kind=$3 pattern=$4 work=$5
 pieces=$work/$set/$kind/$package
 track_seconds=200 # the rest of a track mostly repeats it
+[[ $kind != effects ]] || track_seconds=10
 files_per_decoder=50
 
 fail() {
@@ -32,7 +33,7 @@ dpkg-deb --extract "$archive" "$scratch/tree"
 find "$scratch/tree/usr/share/doc" -name copyright -type f -exec cat {} + >"$work/copyright/$package"
 
 mapfile -d '' files < <(find "$scratch/tree" -type f -regextype posix-extended -regex "$pattern" \
-    -regex '.*\.(flac|g722|ogg|opus|wav)' -print0 | sort -z)
+    -regex '.*\.(flac|g722|mp3|ogg|opus|wav)' -print0 | sort -z)
 ((${#files[@]})) || fail "no audio file matches $pattern"
 
 # Starting ffmpeg takes longer than decoding a sentence does.
@@ -53,12 +54,16 @@ if [[ $set/$kind == score/talk ]]; then
     mv "$scratch/all.wav" "$scratch/whole"
 fi
 cut=(trim 0 10)
-[[ $set/$kind != train/talk ]] || cut=(silence 1 0.01 -42d 1 0.2 -42d)
+least_bytes=10000 # 0.3 s
+case $set/$kind in
+train/talk) cut=(silence 1 0.01 -42d 1 0.2 -42d) ;;
+*/effects) cut=(silence 1 0.002 -42d 1 0.15 -42d) least_bytes=4000 ;;
+esac
 rm -rf "$pieces"
 mkdir -p "$pieces"
 for whole in "$scratch"/whole/*.wav; do
     name=${whole##*/}
     sox -R -V1 "$whole" "$pieces/${name%.wav}-.wav" "${cut[@]}" : newfile : restart
 done
-find "$pieces" -type f -size -10000c -delete # under 0.3 s
+find "$pieces" -type f -size -${least_bytes}c -delete
 find "$pieces" -type f | sort

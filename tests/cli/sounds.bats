@@ -39,15 +39,21 @@ seconds() {
     [[ $output == *'game: no audio file matches'* && ! -e build/model/sounds/train/music/game.list ]]
 }
 
-@test "the bank takes music in which the teacher heard no class, and talk in which it heard speech" {
-    mkdir -p corpus/{foreground/Speech,background,distractor} sounds/train/{music,talk}/p
-    touch corpus/foreground/Speech/read.ogg sounds/train/music/p/{plain,bell}.wav sounds/train/talk/p/{word,beep}.wav
-    for kind in music talk; do find sounds/train/$kind/p -type f >sounds/train/$kind/p.list; done
-    printf 'sounds/train/music/p/bell.wav\t0\t1\tAlarm\n' >sounds/music.tsv
-    printf 'sounds/train/talk/p/word.wav\t0\t1\tSpeech\n' >sounds/talk.tsv
-    bash "$REPO/pipelines/bank.sh" corpus sounds bank sounds/train/*/p.list >made
-    printf 'bank/%s\n' {background,distractor}/p/plain.wav foreground/Speech/{p/word.wav,read.ogg} | diff - made
-    [[ bank/background/p/plain.wav -ef sounds/train/music/p/plain.wav ]]
+@test "the bank sorts music, talk and effects by what the teacher heard in them" {
+    mkdir -p corpus/{foreground/Dog,background,distractor} sounds/train/{music,talk,effects}/p
+    touch corpus/foreground/Dog/a.ogg sounds/train/music/p/{plain,bell}.wav sounds/train/talk/p/{word,beep}.wav \
+        sounds/train/effects/p/{thud,bark,yelp,ping,rap}.wav
+    for kind in music talk effects; do find sounds/train/$kind/p -type f >sounds/train/$kind/p.list; done
+    events() { printf 'sounds/train/%s.wav\t0\t1\t%s\n' "$@"; }
+    events music/p/plain Music music/p/bell Music music/p/bell Alarm talk/p/word Speech effects/p/bark Dog \
+        effects/p/bark Dog effects/p/yelp Dog effects/p/rap Knock >sounds/heard.tsv
+    events effects/p/yelp Cat effects/p/ping Doubtful | cat sounds/heard.tsv - >sounds/suspected.tsv
+    printf '%s\t1\t%s\n' folder label foreground/Dog '' distractor/door Knock >kinds.tsv
+    bash "$REPO/pipelines/bank.sh" corpus sounds kinds.tsv bank sounds/train/*/p.list >made
+    printf 'bank/%s\n' background/music/p/plain.wav distractor/{door/p-effects/rap,effects/p/thud,music/p/plain}.wav \
+        foreground/{Dog/a.ogg,Dog/p-effects/bark.wav,talk/p/word.wav} | diff - <(grep -v /sirens/ made)
+    [[ bank/background/music/p/plain.wav -ef sounds/train/music/p/plain.wav ]]
+    [[ $(soxi -D bank/distractor/sirens/generated/square-600-1.5.wav) == 5.000000 ]]
 }
 
 @test "no package is both trained and scored on" {
