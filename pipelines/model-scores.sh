@@ -40,7 +40,7 @@ before_noise() {
     done
 }
 
-# tags DEV MUSIC_LIST...: the tags of the dev recordings, with the classes that only home.bin has,
+# tags DEV MUSIC_LIST...: the tags of the dev recordings, with the further classes of kinds.tsv,
 # which ESC-50's file names give; then every tenth piece of music.
 tags() {
     folder=$1/recordings awk -F '\t' -v OFS='\t' '

@@ -1,13 +1,14 @@
 # Trains and scores the shipped model; see models/README.md.
-.PHONY: model model-scores sounds
+.PHONY: model model-music model-scores sounds
 unexport CORPUS TEACHER SECOND_TEACHER
 corpus := $(or $(value CORPUS),$(or $(SEDPIPE_SHARED),../shared)/corpus)
 
-model: ## repeat models/mpr.bin from CORPUS=folder, as build/model/mpr.bin [TEACHER=yamnet.bin]
+model: ## repeat models/mpr.bin from CORPUS=folder, as build/model/mpr.bin
+model-music: ## train it further on music, talk and effects, as build/model/mpr-music.bin [TEACHER=yamnet.bin]
 model-scores: ## the model card's figures for MODEL=file on CORPUS=folder
 sounds: ## download the Debian packages of music, talk and effects for training and scoring
 
-ifneq ($(filter model model-scores $(WORK)/% sounds,$(MAKECMDGOALS)),)
+ifneq ($(filter model model-music model-scores sounds,$(MAKECMDGOALS)),)
 WORK ?= $(BUILD)/model
 include $(ROOT)/pipelines/experiments/step.mk
 
@@ -27,7 +28,7 @@ sounds: $(SOUND_LISTS)
 	@echo 'The sounds are in $(SOUNDS), and their terms in $(SOUNDS)/copyright'
 endif
 
-ifneq ($(filter model model-scores $(WORK)/%,$(MAKECMDGOALS)),)
+ifneq ($(filter model model-music model-scores,$(MAKECMDGOALS)),)
 ifeq ($(call exists,$(corpus)/dev/scenes),)
 $(error $(corpus): no folder "dev/scenes" there; name the corpus with CORPUS=folder)
 endif
@@ -105,7 +106,8 @@ wide_stage = $(call resumable,$(WORK)/$(1),$(WORK)/$(2)/model.bin $(WORK)/wide.m
 	wav2mel -j 1 | crnn-train -c $(WIDE_RECIPE) --seed $(1) --from $(WORK)/$(2)/model.bin \
 	-w $(WORK)/$(3)-weak.tsv --checkpoint $(WORK)/$(1)/checkpoint --log $(WORK)/$(1)/log.tsv -o - \
 	$(WORK)/wide.mel $(5) $(if $(STEPS),--steps $(STEPS)) -)
-$(call wide_stage,4,3,bank,$(crowded_scenes),--steps 700 --endless-share 0 $(with_teachers),$(scored_by_teachers))
+$(call step,$(WORK)/shipped/model.bin,$(ROOT)/models/mpr.bin,cat $(ROOT)/models/mpr.bin)
+$(call wide_stage,4,shipped,bank,$(crowded_scenes),--steps 700 --endless-share 0 $(with_teachers),$(scored_by_teachers))
 $(call wide_stage,5,4,bank,$(crowded_scenes),--steps 4600 --decay linear --final-rate 0.5 --warmup 0.01 \
 	--endless-share 0.4 --extra-weight 0.2 $(with_teachers),$(scored_by_teachers))
 $(call wide_stage,6,5,bank-ten,$(short_scenes),--steps 3300 --rate 0.0008 --replace-classes)
@@ -118,9 +120,12 @@ finished = $(call step,$(WORK)/$(1),$(WORK)/$(2)/model.bin $(call profile,*), \
 	crnn-model store -o - - raw $(call profile,raw) | \
 	crnn-model store -o - - median $(call profile,median) | \
 	crnn-model store -o - --default - boxes $(call profile,boxes))
-$(call finished,mpr.bin,7)
+$(call finished,mpr.bin,3)
+$(call finished,mpr-music.bin,7)
 
 model: $(WORK)/mpr.bin
+model-music: $(WORK)/mpr-music.bin
+model model-music:
 	@echo the model is $<
 
 CARD := $(WORK)/card
