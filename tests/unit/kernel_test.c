@@ -129,7 +129,7 @@ static void check_convolution(int frames, int bands, int inputs, int outputs, Dt
     float *image_gradient = copy_of(plain.image_gradient, in_size);
     float *weight_gradient = copy_of(plain.weight_gradient, weight_count);
     float *bias = noise(outputs), *scale = noise(outputs), *out = noise(out_size);
-    Convolution conv = {bands, inputs, outputs, dtype, NULL};
+    Convolution conv = {bands, inputs, outputs, dtype, .packed = NULL};
     plain_convolution(&conv, frames, &plain);
     for (size_t i = 0; i < out_size; i++)
         plain.out[i] = plain.out[i] * scale[i % outputs] + bias[i % outputs];
@@ -150,7 +150,7 @@ static void check_convolution(int frames, int bands, int inputs, int outputs, Dt
     assert_close(weight_gradient, plain.weight_gradient, weight_count, tolerance_for(dtype));
 
     if (inputs > 1) {
-        Convolution transposed = {bands, outputs, inputs, dtype, NULL};
+        Convolution transposed = {bands, outputs, inputs, dtype, .packed = NULL};
         transposed.packed = zeros(convolution_packed_size(&transposed));
         convolution_pack_transposed(&transposed, plain.weights);
         convolve(&transposed, plain.out_gradient, frames, NULL, image_gradient);
@@ -182,7 +182,8 @@ static void words_do_not_overflow(void) {
         for (int i = 0; i < OUTPUTS * INPUTS * TAPS; i++)
             weights[i] = 1;
         for (int words = 0; words <= 1; words++) {
-            Convolution conv = {SIDE, INPUTS, OUTPUTS, words ? DTYPE_INT16 : DTYPE_FP32, NULL};
+            Convolution conv = {SIDE, INPUTS, OUTPUTS, words ? DTYPE_INT16 : DTYPE_FP32,
+                                .packed = NULL};
             conv.packed = zeros(convolution_packed_size(&conv));
             convolution_pack(&conv, weights, NULL);
             convolve(&conv, image, SIDE, NULL, out[words]);
@@ -246,7 +247,8 @@ static void check_stem(int frames, int bands, int channels, bool approximate) {
     float *gate = noise(channels * channels), *gate_bias = noise(channels);
     Plain plain = {noise(frames * bands), noise(channels * TAPS), zeros(size),
                    zeros(size),           zeros(frames * bands),  zeros(channels * TAPS)};
-    plain_convolution(&(Convolution){bands, 1, channels, DTYPE_FP32, NULL}, frames, &plain);
+    plain_convolution(&(Convolution){bands, 1, channels, DTYPE_FP32, .packed = NULL}, frames,
+                      &plain);
     float *z = plain.out, *out = noise(out_size), *expected = zeros(out_size);
     for (size_t i = 0; i < size; i++)
         z[i] = z[i] * scale[i % channels] + bias[i % channels];
@@ -260,7 +262,7 @@ static void check_stem(int frames, int bands, int channels, bool approximate) {
             expected[(row * (bands / 2) + band) * channels + c] +=
                 (float)(linear * logistic(z[i]) / 4);
     }
-    Stem stem = {bands, channels, approximate, NULL};
+    Stem stem = {bands, channels, approximate, .missing_rows = 0};
     stem.weights = zeros(stem_weight_count(&stem));
     stem_pack(&stem, plain.weights, scale, bias, gate, gate_bias);
     float *scratch = noise(4 * (bands + 2));
