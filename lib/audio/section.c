@@ -280,18 +280,16 @@ static bool take_marker(Section *self, int *wanted, Error *err) {
 
 // libsndfile waits for all that it is asked for. What a compressed format has at hand is unknown.
 int section_at_hand(const Section *self, int wanted) {
+    if (self->container == CONTAINER_MPEG) // a failure loses all that the read had decoded
+        return MIN(wanted, MPEG_GRANULE);
     if (self->bytes.size >= 0 || !self->bytes.byte_rate)
         return wanted;
-    if (self->container == CONTAINER_MPEG)
-        return MIN(wanted, MPEG_GRANULE);
     if (!self->frame_size)
         return MIN(wanted, self->info.samplerate / 100);
     return (int)MIN(wanted, MAX(bytes_held(&self->bytes, self->position) / self->frame_size, 1));
 }
 
 static int read_stored(Section *self, float *values, int wanted) {
-    if (self->container == CONTAINER_MPEG) // a failure loses all that the read had decoded
-        wanted = MIN(wanted, MPEG_GRANULE);
     wanted = section_at_hand(self, wanted);
     if (!self->padded_24_bit)
         return (int)sf_readf_float(self->file, values, wanted);

@@ -282,3 +282,14 @@ bool folder_walk_readable(const char *folder, Names *files, int *unreadable, Err
 bool folder_walk(const char *folder, Names *files, Error *err) {
     return folder_walk_readable(folder, files, NULL, err);
 }
+
+bool make_parents(char *path, Error *err) {
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        bool ok = mkdir(path, 0777) == 0 || errno == EEXIST || FAIL_ERRNO(err, path);
+        *slash = '/';
+        if (!ok)
+            return false;
+    }
+    return true;
+}

@@ -12,6 +12,9 @@ int input_open(const char *path, Error *err);
 // Reads `path` ("-" is stdin) into memory that the caller frees, with a NUL after its end.
 char *file_read(const char *path, size_t max_bytes, size_t *size, Error *err);
 
+// Makes the folders before each slash of `path`, which it changes while it works.
+bool make_parents(char *path, Error *err);
+
 // A nameless temporary file in $TMPDIR or /var/tmp, for reading and writing, or -1. It holds piped
 // input that must be read twice.
 int spool_open(Error *err);

@@ -3,7 +3,10 @@
 // (see cli/process.c).
 #pragma once
 
+#include <signal.h>
 #include <stdbool.h>
+
+static const int STOP_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
 
 typedef struct {
     void (*defer_interrupt)(bool defer); // true: call interrupt_request instead of ending

@@ -32,6 +32,16 @@ float *allocate_floats(size_t count, Error *err) {
     return checked(memory, err);
 }
 
+float *allocate_floats_tightly(size_t count, Error *err) {
+    float *memory = allocate_floats(count, err);
+#ifdef MADV_NOHUGEPAGE
+    const size_t bytes = count * sizeof(float), rest = bytes % HUGE_PAGE;
+    if (memory && bytes > HUGE_PAGE && rest)
+        madvise((char *)memory + bytes - rest, rest, MADV_NOHUGEPAGE);
+#endif
+    return memory;
+}
+
 char *copy_text(const char *text, Error *err) {
     return checked(strdup(text), err);
 }

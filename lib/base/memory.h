@@ -18,6 +18,9 @@
 void *allocate(size_t count, size_t size, Error *err);
 // Not zeroed; aligned to a cache line, and on huge pages when large.
 float *allocate_floats(size_t count, Error *err);
+// The same, but what does not fill a huge page takes small ones. That saves up to 2 MB, and costs
+// page faults at first use.
+float *allocate_floats_tightly(size_t count, Error *err);
 char *copy_text(const char *text, Error *err);
 char *format_text(Error *err, const char *format, ...) PRINTF_LIKE(2);
 

@@ -12,7 +12,6 @@ enum { INSIST_MILLISECONDS = 2000 }; // timeout(1) and Make pass one signal on t
 
 static atomic_int stop_signal;
 static atomic_llong stopped_at; // in milliseconds
-static const int STOP_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
 static struct sigaction former_actions[COUNT_OF(STOP_SIGNALS)];
 static bool deferring, always_deferring;
 

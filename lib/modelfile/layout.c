@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/pages.h"
 #include "base/parse.h"
 #include "modelfile/causal.h"
 #include "modelfile/graph.h"

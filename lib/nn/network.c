@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/pages.h"
 #include "nn/layer.h"
 
 // The fan-in that bounds a tensor's random values, or 0 for the norm's, which are constants.

@@ -1,27 +1,15 @@
 #include "post/clip_files.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/file_roles.h"
 #include "base/memory.h"
 #include "labels/clip_name.h"
 
-static bool make_folders(char *path, Error *err) {
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        if (mkdir(path, 0777) != 0 && errno != EEXIST)
-            return FAIL_ERRNO(err, path);
-        *slash = '/';
-    }
-    return true;
-}
-
 static bool open_path(ClipFiles *files, char *path, const char *clip, Error *err) {
     if (names_find(&files->used, path) >= 0)
         return FAIL(err, "%s: clip \"%s\" would overwrite an earlier clip's file", path, clip);
-    if (names_add(&files->used, path, err) < 0 || !make_folders(path, err))
+    if (names_add(&files->used, path, err) < 0 || !make_parents(path, err))
         return false;
     return output_reserve(path, FILE_EDITABLE, err) && output_open(&files->file, path, err);
 }

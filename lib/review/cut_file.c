@@ -1,22 +1,8 @@
 #include "review/cut_file.h"
 
-#include <errno.h>
 #include <sndfile.h>
-#include <string.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
-
-bool make_parents(char *path, Error *err) {
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        bool ok = mkdir(path, 0777) == 0 || errno == EEXIST || FAIL_ERRNO(err, path);
-        *slash = '/';
-        if (!ok)
-            return false;
-    }
-    return true;
-}
 
 // The bits per sample that lose nothing of an integer recording: 16 or 24; 0 for floats, which
 // hold peaks above full scale.

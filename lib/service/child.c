@@ -12,6 +12,7 @@
 #include <sys/prctl.h>
 #endif
 
+#include "base/interrupt.h"
 #include "base/memory.h"
 
 // A child's stdin, stdout, stderr, secret, and the writing end of an endless stdin.
@@ -60,7 +61,6 @@ void close_fd(int *fd) {
 
 // Runs in the child. It returns only on failure, with errno set.
 static void become(const Program *program, int fds[CHILD_FDS]) {
-    static const int STOP_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
     setpgid(0, 0);
 #ifdef __linux__
     prctl(PR_SET_PDEATHSIG, SIGKILL);

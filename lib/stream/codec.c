@@ -5,8 +5,6 @@
 #include "base/memory.h"
 #include "stream/settings.h"
 
-static const double MAX_SECONDS = 1e11;
-
 // The keys of each kind of map that we know. All others are extras.
 static const char *const HEADER_KEYS[] = {
     "magic",     "type",    "version",   "kind",     "width", "hop",          "rate", "live",
@@ -214,8 +212,9 @@ static bool unpack_events(Document *document, ClipStart *clip, Error *err) {
         return false;
     ClipEvent *events = document_allocate(document, clip->event_count, sizeof *events, err);
     for (int i = 0; events && i < clip->event_count; i++)
-        if (!get_real(&items[i], "onset", 0, MAX_SECONDS, &events[i].onset, err) ||
-            !get_real(&items[i], "offset", events[i].onset, MAX_SECONDS, &events[i].offset, err) ||
+        if (!get_real(&items[i], "onset", 0, MAX_STREAM_SECONDS, &events[i].onset, err) ||
+            !get_real(&items[i], "offset", events[i].onset, MAX_STREAM_SECONDS, &events[i].offset,
+                      err) ||
             !get_text_in(document, &items[i], "label", &events[i].label, err))
             return FAIL_IN(err, "events");
     clip->events = events;
@@ -256,8 +255,8 @@ static bool unpack_clip(Document *document, ClipStart *clip, Error *err) {
         return false;
     if (!*clip->name)
         return FAIL(err, "name: empty");
-    if (clip->has_start_time &&
-        !get_real(map, "start_time", -MAX_SECONDS, MAX_SECONDS, &clip->start_time, err))
+    if (clip->has_start_time && !get_real(map, "start_time", -MAX_STREAM_SECONDS,
+                                          MAX_STREAM_SECONDS, &clip->start_time, err))
         return false;
     if (clip->has_index && !get_wide(map, "index", 0, INT64_MAX, &clip->index, err))
         return false;
@@ -300,7 +299,7 @@ static bool unpack_own_keys(RecordStore *store, int width, Record *record, Error
         record->duration = -1;
         record->whole = true;
         return (!map_find(map, "duration") ||
-                get_real(map, "duration", 0, MAX_SECONDS, &record->duration, err)) &&
+                get_real(map, "duration", 0, MAX_STREAM_SECONDS, &record->duration, err)) &&
                (!map_find(map, "whole") || get_bool(map, "whole", &record->whole, err));
     case RECORD_END:
         return !map_find(map, "failed") ||

@@ -7,6 +7,7 @@
 
 #define STREAM_MAGIC "sedpipe"
 enum { STREAM_VERSION = 1 };
+#define MAX_STREAM_SECONDS 1e11 // of any time in a record
 
 void header_pack(Packer *packer, const Header *header);
 // The caller frees the header, even after a failure.

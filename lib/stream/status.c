@@ -1,8 +1,6 @@
 #include "stream/status.h"
 
-#include "stream/unpack.h"
-
-static const double MAX_SECONDS = 1e11;
+#include "stream/codec.h"
 
 bool status_to_record(const Status *status, Packer *packer, Record *record, Error *err) {
     const bool has_state = status->type == STATUS_SOURCE;
@@ -21,9 +19,10 @@ static Status status_of_map(const Value *map) {
     const Value *type = map_find(map, "type");
     Error unused;
     Status status = {.type = STATUS_NONE};
-    if (!get_real(map, "position", 0, MAX_SECONDS, &status.position, &unused))
+    if (!get_real(map, "position", 0, MAX_STREAM_SECONDS, &status.position, &unused))
         return status;
-    status.has_time = get_real(map, "time", -MAX_SECONDS, MAX_SECONDS, &status.time, &unused);
+    status.has_time =
+        get_real(map, "time", -MAX_STREAM_SECONDS, MAX_STREAM_SECONDS, &status.time, &unused);
     if (value_is_text(type, "clock") && status.has_time)
         status.type = STATUS_CLOCK;
     if (value_is_text(type, "source") &&
