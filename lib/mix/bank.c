@@ -59,14 +59,16 @@ bool bank_open(Bank *bank, const char *folder, int rate, Error *err) {
 }
 
 int draw_kind(const SoundSet *set, Random *random) {
-    uint64_t total = 0;
-    for (int kind = 0; kind < set->kinds.count; kind++)
-        total += set->rules[kind].weight;
-    int64_t left = (int64_t)random_below(random, total);
-    int kind = 0;
-    while ((left -= set->rules[kind].weight) >= 0)
-        kind++;
-    return kind;
+    int low = 0, high = set->kinds.count - 1;
+    const uint64_t drawn = random_below(random, set->rules[high].total);
+    while (low < high) {
+        int middle = (low + high) / 2;
+        if (drawn < set->rules[middle].total)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
 }
 
 static void free_set(SoundSet *set) {

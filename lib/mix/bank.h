@@ -18,6 +18,7 @@ typedef struct {
 
 typedef struct {
     int weight;        // how often it is drawn, beside the other kinds of its set
+    uint64_t total;    // of the weights up to and with this one
     const char *label; // one of the bank's classes, or NULL
 } KindRule;
 

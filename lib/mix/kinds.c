@@ -75,6 +75,7 @@ static bool settle_rules(Bank *bank, SoundSet *set, Error *err) {
     for (int kind = 0; kind < set->kinds.count; kind++) {
         KindRule *rule = &set->rules[kind];
         rule->weight = MAX(rule->weight, 1);
+        rule->total = (kind ? rule[-1].total : 0) + rule->weight;
         const char *label = rule->label;
         if (!label && set != &bank->foreground)
             continue;
