@@ -44,9 +44,8 @@ $(call step,$(WORK)/weak.mel,,$(call watch,$(train)) wav2mel $(train)/recordings
 $(call step,$(WORK)/weak.tsv,$(WORK)/weak.mel,cat $(train)/weak.tsv; \
 	find $(no_class) -name '*.ogg' -printf '%p\t\n' | sort)
 
-# $(call stage,NUMBER,EARLIER STAGE,MIXING OPTIONS AND BANK,TRAINING OPTIONS,FURTHER INPUTS), each on
-# scenes of its own.
-stage = $(call resumable,$(WORK)/$(1),$(WORK)/weak.mel $(WORK)/weak.tsv $(2:%=$(WORK)/%/model.bin) $(5), \
+# $(call stage,NUMBER,EARLIER STAGE,MIXING OPTIONS AND BANK,TRAINING OPTIONS), each on scenes of its own.
+stage = $(call resumable,$(WORK)/$(1),$(WORK)/weak.mel $(WORK)/weak.tsv $(2:%=$(WORK)/%/model.bin), \
 	$(call watch,$(SHIPPED_RECIPE)) soundscape-mix -j 1 --seed $(1) $(SHIPPED_MIX) $(3) | \
 	wav2mel -j 1 | crnn-train -c $(SHIPPED_RECIPE) --seed $(1) $(2:%=--from $(WORK)/%/model.bin) $(4) \
 	$(if $(STEPS),--steps $(STEPS)) -w $(WORK)/weak.tsv --checkpoint $(WORK)/$(1)/checkpoint \

@@ -34,7 +34,6 @@ MODEL, PEER = os.environ.get("LIVE_MODEL", ""), "YAMNet, LiteRT int8"
 RATE, BLOCK = 16000, 1024  # in samples
 START_UP, PACED = 3, 15  # in seconds
 LATEST = 1  # the seconds after an event's end in which a report still counts
-MEL_GROUP = 1  # wav2mel -m sends a live frame at once if it completes a frame of scores
 
 Reports = dict[tuple[str, str], list[float]]  # by clip and class: when an onset was printed
 
@@ -131,7 +130,7 @@ def wait_until_idle(stage: subprocess.Popen[bytes]) -> None:
 def our_reports(scenes: list[Path], look_ahead: float) -> Reports:
     """Hands thresh-events one frame at a time, and sees after which one each onset comes.
 
-    A frame is there once the look-ahead has passed, and wav2mel has filled its group.
+    A frame is there once the look-ahead has passed.
     """
     paths = shlex.join(map(str, scenes))
     network = start([f"wav2mel -m {MODEL} {paths}", f"crnn-fwd -m {MODEL} --live"])
@@ -141,8 +140,7 @@ def our_reports(scenes: list[Path], look_ahead: float) -> Reports:
     records = msgpack.Unpacker(network[-1].stdout)
     header = next(records)
     events.stdin.write(msgpack.packb(header))
-    front_end, period = header["front_end"], header["hop"] / header["rate"]
-    group, half_window = MEL_GROUP * front_end["hop"], front_end["fft"] // 2 - front_end["hop"]
+    period = header["hop"] / header["rate"]
     reports: Reports = defaultdict(list)
     frames = 0
     for record in records:
@@ -151,8 +149,7 @@ def our_reports(scenes: list[Path], look_ahead: float) -> Reports:
         if record["type"] not in ("frames", "clip_end"):
             continue
         wait_until_idle(events)
-        needed = round((frames * period + look_ahead) * RATE)
-        now = (math.ceil((needed - half_window) / group) * group + half_window) / RATE
+        now = frames * period + look_ahead
         for line in map(json.loads, (events.stdout.read() or b"").splitlines()):
             if line["type"] == "onset":
                 reports[Path(line["filename"]).name, line["event_label"]].append(now)
