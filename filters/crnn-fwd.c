@@ -93,14 +93,14 @@ static bool filter(const Ensemble *ensemble, StreamReader *reader, const Live *l
 
 int main(int argc, char **argv) {
     TextList models = {.items = {"mpr.bin"}};
-    EnsembleOptions scoring = {.pooling = POOLING_AS_TRAINED, .temperature = 1};
+    EnsembleOptions scoring = {PRECISION_OF_MODEL, POOLING_AS_TRAINED, .temperature = 1};
     int emit = EMIT_POSTERIOR, threads = usable_cores();
     Live live = {.look_ahead = -1, .hold = -1};
     const Option options[] = {
         OPTION_TEXTS('m', "model", "MODEL", &models,
                      "the model; repeat it for an ensemble (default: mpr.bin)"),
         OPTION_CHOICE(0, "precision", PRECISION_CHOICES, &scoring.precision,
-                      "fast uses bf16 or integers where the CPU has them (default: fp32)"),
+                      "fast multiplies integers where the CPU can (default: as the model says)"),
         OPTION_FLAG(0, "live", &live.on, "give frames as they come, not a window at a time"),
         OPTION_REAL(0, "look-ahead", "SECONDS", &live.look_ahead, 0, 60,
                     "the longest that a live frame waits (default: 0.8, or a causal model's own)"),

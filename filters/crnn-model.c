@@ -8,6 +8,7 @@
 #include "base/options.h"
 #include "cli/model_actions.h"
 #include "modelfile/architectures.h"
+#include "nn/calibrator.h"
 
 #define SYNOPSIS                                                                                     \
     "info [--json] MODEL\n"                                                                          \
@@ -18,7 +19,9 @@
     "       crnn-model settings MODEL PROFILE\n"                                                     \
     "       crnn-model store [--default] [-o OUT.bin] MODEL PROFILE SETTINGS.tsv\n"                  \
     "       crnn-model default [-o OUT.bin] MODEL PROFILE\n"                                         \
-    "       crnn-model strip [-o OUT.bin] MODEL"
+    "       crnn-model strip [-o OUT.bin] MODEL\n"                                                   \
+    "       crnn-model calibrate [--tolerance RMS] [-j N] [-o OUT.bin] MODEL [STREAM...]\n"          \
+    "       crnn-model exact [-o OUT.bin] MODEL"
 
 static bool takes_option(const ModelAction *action, const char *name) {
     for (const char *const *own = action->options; *own; own++)
@@ -35,7 +38,8 @@ static bool choose_action(const Command *command, const ModelAction **action, Er
     if (!*action)
         return FAIL(err, "unknown action %s", name);
     int count = (*action)->operand_count;
-    if (command->operand_count - 1 != count)
+    const int given = command->operand_count - 1;
+    if ((*action)->takes_streams ? given < count : given != count)
         return FAIL(err, "%s takes %d argument%s", name, count, count == 1 ? "" : "s");
     if (command_has(command, "classes") && command_has(command, "class-file"))
         return FAIL(err, "give --classes or --class-file, not both");
@@ -81,6 +85,8 @@ static bool reserve_files(const ModelJob *job, const ModelAction *action, Error 
     const char *table = action->operand_count == 3 ? job->operands[2] : NULL;
     if (!input_note(source, err) || !input_note(table, err) || !input_note(job->class_file, err))
         return false;
+    if (action->takes_streams && !inputs_note(job->operands + 1, job->operand_count - 1, err))
+        return false;
     bool in_place = action->use == EDITS && strcmp(job->output, job->operands[0]) == 0;
     return output_reserve(job->output, in_place ? FILE_UPDATED : FILE_DERIVED, err);
 }
@@ -105,7 +111,7 @@ static bool run(ModelJob *job, const ModelAction *action, Error *err) {
 int main(int argc, char **argv) {
     static char buffer[1 << 16]; // a summary goes out in one write, even if grep -q reads it
     setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
-    ModelJob job = {.out = stdout};
+    ModelJob job = {.out = stdout, .tolerance = DEFAULT_TOLERANCE, .threads = usable_cores()};
     const char *classes = NULL;
     const Option options[] = {
         OPTION_CHOICE('a', "architecture", ARCHITECTURE_CHOICES, &job.architecture,
@@ -118,6 +124,9 @@ int main(int argc, char **argv) {
         OPTION_TEXT('o', "output", "OUT.bin", &job.output, "write here, and leave MODEL as it is"),
         OPTION_CHOICE('p', "preset", PRESET_CHOICES, &job.preset,
                       "the network's front end (default for new: dcase)"),
+        OPTION_REAL(0, "tolerance", "RMS", &job.tolerance, 0, 1,
+                    "the error in scores that calibrate accepts (default: 0.005)"),
+        OPTION_THREADS(&job.threads),
         IMPORT_OPTIONS(&job.request),
         {0}};
     Command command = {.name = "crnn-model",
@@ -132,6 +141,7 @@ int main(int argc, char **argv) {
     int status = EXIT_SUCCESS;
     job.command = &command;
     job.operands = command.operands + 1;
+    job.operand_count = command.operand_count - 1;
     if (!choose_action(&command, &action, &err) || !split_classes(classes, &job.classes, &err))
         status = report_usage("%s", err.text);
     else if (!run(&job, action, &err))

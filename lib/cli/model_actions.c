@@ -1,14 +1,18 @@
 #include "cli/model_actions.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "audio/presets.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "import/exchange.h"
+#include "kernel/variant.h"
 #include "modelfile/architectures.h"
+#include "modelfile/calibration.h"
 #include "modelfile/description.h"
 #include "modelfile/summary.h"
+#include "nn/calibrator.h"
 #include "post/settings_table.h"
 
 static bool info(ModelJob *job, Error *err) {
@@ -95,15 +99,59 @@ static bool strip(ModelJob *job, Error *err) {
     return job->model;
 }
 
+static void report_calibration(const ModelJob *job, const CalibrationReport *found) {
+    const int withheld = job->model->calibration.without_int8.count;
+    report("%s passes: on %.0f s of audio, %" PRId64
+           " unsure scores differ from fp32's by %.2g RMS, and none by more than %.2g",
+           job->operands[0], found->seconds, found->unsure, found->error, found->largest);
+    if (!found->tried_int8)
+        report("this CPU has no int8 to check, so the model will use none on any CPU");
+    else if (withheld)
+        report("int8 is too coarse for %d of its nodes, which will not use it", withheld);
+}
+
+static bool calibrate(ModelJob *job, Error *err) {
+    char **streams = job->operands + 1;
+    const int count = job->operand_count - 1;
+    CalibrationReport found;
+    StreamReader *reader = NULL;
+    Pool *pool = NULL;
+    bool ok = false;
+    if (count == 0 && strcmp(job->operands[0], "-") == 0)
+        return FAIL(err, "the model and the features cannot both come from standard input");
+    if (!variant_from_environment(err) || !(pool = pool_create(job->threads, err)))
+        goto done;
+    if (!(reader = stream_open(streams, count, KIND_LOGMEL, err)))
+        goto done;
+    ok = calibrate_model(job->model, reader, job->tolerance, pool, &found, err);
+    if (ok)
+        report_calibration(job, &found);
+    else
+        error_prefix(err, "%s", job->operands[0]);
+done:
+    stream_close(reader);
+    pool_free(pool);
+    return ok;
+}
+
+static bool make_exact(ModelJob *job, Error *err) {
+    (void)err;
+    calibration_drop(job->model);
+    return true;
+}
+
 static const ModelAction ACTIONS[] = {
-    {"info", info, READS, 1, {"json"}},
-    {"import", import, IMPORTS, 2, {"preset", "classes", "class-file"}},
-    {"export", export, CONVERTS, 2, {0}},
-    {"new", create, MAKES, 1, {"architecture", "preset", "classes", "class-file"}},
-    {"settings", settings, READS, 2, {0}},
-    {"store", store, EDITS, 3, {"default", "output"}},
-    {"default", prefer, EDITS, 2, {"output"}},
-    {"strip", strip, EDITS, 1, {"output"}},
+    {"info", info, READS, 1, .options = {"json"}},
+    {"import", import, IMPORTS, 2, .options = {"preset", "classes", "class-file"}},
+    {"export", export, CONVERTS, 2, .options = {0}},
+    {"new", create, MAKES, 1, .options = {"architecture", "preset", "classes", "class-file"}},
+    {"settings", settings, READS, 2, .options = {0}},
+    {"store", store, EDITS, 3, .options = {"default", "output"}},
+    {"default", prefer, EDITS, 2, .options = {"output"}},
+    {"strip", strip, EDITS, 1, .options = {"output"}},
+    {"calibrate", calibrate, EDITS, 1, .options = {"output", "tolerance", "jobs"},
+     .takes_streams = true},
+    {"exact", make_exact, EDITS, 1, .options = {"output"}},
 };
 
 const ModelAction *model_action_find(const char *name) {

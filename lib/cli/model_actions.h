@@ -6,11 +6,13 @@
 typedef struct {
     bool json, as_default;
     const char *output, *class_file;
-    int architecture, preset;
+    int architecture, preset, threads;
+    double tolerance;
     Names classes;
     ImportRequest request;
     const Command *command;
     char **operands; // after the action's name
+    int operand_count;
     Model *model;
     FILE *out; // for text
 } ModelJob;
@@ -24,6 +26,7 @@ typedef struct {
     ModelUse use;
     int operand_count;
     const char *options[5]; // that it takes, beside IMPORT_OPTIONS if it imports
+    bool takes_streams;     // any number, after those operands
 } ModelAction;
 
 // NULL if there is none of this name.

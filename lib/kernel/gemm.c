@@ -6,9 +6,9 @@
 bool dtype_supported(Dtype dtype) {
 #ifdef __x86_64__
     if (dtype == DTYPE_INT16)
-        return variant_active() == VARIANT_AVX2;
+        return variant_active() == VARIANT_AVX2 || variant_active() == VARIANT_AVX_VNNI;
     if (dtype != DTYPE_FP32)
-        return variant_active() == VARIANT_AVX512 && __builtin_cpu_supports("avx512bf16") &&
+        return variant_active() >= VARIANT_AVX512 && __builtin_cpu_supports("avx512bf16") &&
                __builtin_cpu_supports("avx512vnni");
 #endif
     return dtype == DTYPE_FP32;

@@ -1,6 +1,7 @@
 #include "modelfile/description.h"
 
 #include "base/memory.h"
+#include "modelfile/calibration.h"
 #include "modelfile/nodes.h"
 #include "stream/settings.h"
 
@@ -37,8 +38,10 @@ static void pack_provenance(Packer *packer, const Provenance *provenance) {
 }
 
 void description_pack(Packer *packer, const Model *model, int more_pairs) {
+    const bool calibrated = calibration_holds(model);
     pack_map(packer, NULL,
-             9 + fields_count(MODEL_FIELDS) + fields_count(OPTIONAL_FIELDS) + more_pairs);
+             9 + calibrated + fields_count(MODEL_FIELDS) + fields_count(OPTIONAL_FIELDS) +
+                 more_pairs);
     pack_text(packer, MODEL_MAGIC_KEY, MODEL_MAGIC);
     pack_int(packer, "version", MODEL_VERSION);
     pack_frontend(packer, "front_end", &model->front_end);
@@ -49,6 +52,8 @@ void description_pack(Packer *packer, const Model *model, int more_pairs) {
     pack_names(packer, "classes", &model->classes);
     pack_profiles(packer, "profiles", &model->profiles, model->classes.count);
     pack_provenance(packer, &model->provenance);
+    if (calibrated)
+        calibration_pack(packer, model);
     nodes_pack(packer, model);
 }
 
@@ -76,7 +81,7 @@ static bool get_settings(const Value *map, Model *model, Error *err) {
            fields_unpack(map, OPTIONAL_FIELDS, false, model, err) &&
            get_names(map, "classes", MAX_MODEL_CLASSES, &model->classes, err) &&
            get_profiles(map, "profiles", model->classes.count, &model->profiles, err) &&
-           get_provenance(map, &model->provenance, err);
+           get_provenance(map, &model->provenance, err) && calibration_unpack(map, model, err);
 }
 
 Model *description_unpack(const Value *map, Error *err) {

@@ -34,6 +34,7 @@ static bool copy_owned(Model *copy, const Model *model, Error *err) {
     const char *recipe = model->provenance.recipe;
     if (!names_copy(&copy->classes, &model->classes, err) ||
         !profiles_copy(&copy->profiles, &model->profiles, model->classes.count, err) ||
+        !names_copy(&copy->calibration.without_int8, &model->calibration.without_int8, err) ||
         (recipe && !(copy->provenance.recipe = copy_text(recipe, err))) ||
         !RESERVE(copy->nodes, copy->node_capacity, model->node_count, err) ||
         !(copy->values = allocate_floats(model->value_count, err)))
@@ -51,6 +52,7 @@ Model *model_clone(const Model *model, Error *err) {
     *copy = *model;
     copy->classes = (Names){0};
     copy->profiles = (Profiles){0};
+    copy->calibration.without_int8 = (Names){0};
     copy->provenance.recipe = NULL;
     copy->nodes = NULL;
     copy->node_count = 0;
@@ -80,6 +82,7 @@ void model_free(Model *model) {
         node_free(&model->nodes[i]);
     names_free(&model->classes);
     profiles_free(&model->profiles);
+    names_free(&model->calibration.without_int8);
     free(model->provenance.recipe);
     free(model->nodes);
     free(model->values);

@@ -61,6 +61,17 @@ typedef struct {
     int64_t seed, steps;
 } Provenance;
 
+#define PRECISION_CHOICES "fp32|fast"
+enum { PRECISION_FP32, PRECISION_FAST };
+
+// See calibration.h.
+typedef struct {
+    int precision;      // PRECISION_*: what the model runs in by default
+    double error;       // the RMS difference from fp32's scores that was measured
+    Names without_int8; // nodes that take 16 bits or more
+    int64_t fingerprint;
+} PrecisionMark;
+
 typedef struct {
     FrontEnd front_end;
     Scaling scaling;
@@ -75,6 +86,7 @@ typedef struct {
     Names classes;
     Profiles profiles;
     Provenance provenance;
+    PrecisionMark calibration;
 
     Node *nodes;
     int node_count;

@@ -8,6 +8,7 @@
 #include "base/file_roles.h"
 #include "base/memory.h"
 #include "modelfile/blocks.h"
+#include "modelfile/calibration.h"
 #include "modelfile/description.h"
 
 #ifndef MAP_POPULATE
@@ -87,6 +88,8 @@ static bool get_tensors(const Value *map, Model *model, Error *err) {
     for (TensorCursor at = {0}; model_next_tensor(model, &at);)
         if (!get_tensor(find_tensor(map, model, &at), at.tensor, at.values, err))
             return FAIL_IN(err, "tensor %s", at.name);
+    if (!calibration_holds(model))
+        calibration_drop(model);
     return model_check_variances(model, err);
 }
 

@@ -54,6 +54,14 @@ static void print_input(const Model *model, FILE *out) {
         fprintf(out, "look_ahead\t%.6g s, causal\n", model_look_ahead(model));
 }
 
+static void print_precision(const PrecisionMark *calibration, FILE *out) {
+    fprintf(out, "precision\t%s\n", choice_name(PRECISION_CHOICES, calibration->precision).text);
+    if (calibration->precision == PRECISION_FAST)
+        fprintf(out, "precision_error\t%.2g\n", calibration->error);
+    for (int i = 0; i < calibration->without_int8.count; i++)
+        fprintf(out, "without_int8\t%s\n", calibration->without_int8.items[i]);
+}
+
 static void print_node(const Model *model, int index, FILE *out) {
     const Node *node = &model->nodes[index];
     const Op *op = &OPS[node->op];
@@ -91,6 +99,7 @@ void model_summarise(const Model *model, FILE *out) {
             total.multiply_adds);
     print_input(model, out);
     fprintf(out, "pooling\t%s\n", choice_name(POOLING_CHOICES, model->pooling).text);
+    print_precision(&model->calibration, out);
     for (int c = 0; c < model->classes.count; c++)
         fprintf(out, "class\t%s\n", model->classes.items[c]);
     for (int p = 0; p < model->profiles.count; p++)

@@ -14,11 +14,12 @@ static ConvBlock lay_out_block(const Layer *layer, Bump *bump) {
     const int bands = layer->in.bands, inputs = layer->in.channels, channels = layer->out.channels;
     const bool student = layer->mode == MODE_STUDENT;
     const int missing_rows = 3 - layer->node->window[0].size, outputs = layer->node->width;
+    const Dtype gate_dtype = dtype_for(layer, layer->gate, channels);
     ConvBlock block = {
         .conv = {bands, inputs, outputs, layer->dtype, NULL, missing_rows, layer->streams},
         .transposed = {bands, outputs, inputs, layer->dtype, NULL, missing_rows},
-        .gate = {.depth = channels, channels, dtype_for(layer, channels)},
-        .gate_transposed = {.depth = channels, channels, dtype_for(layer, channels)},
+        .gate = {.depth = channels, channels, gate_dtype},
+        .gate_transposed = {.depth = channels, channels, gate_dtype},
         .channels = channels,
         .row_size = bands * channels,
         .gated = node->activation == ACTIVATION_GLU,
@@ -30,8 +31,7 @@ static ConvBlock lay_out_block(const Layer *layer, Bump *bump) {
     block.strip_rows = convolution_strip_rows(&block.conv);
     block.piece_rows = ROUND_UP(CEIL_DIV(PIECE_FLOATS, block.row_size), node->pool_time);
 
-    size_t gate_size =
-        block.gated ? packed_size(channels, channels, dtype_for(layer, channels)) : 0;
+    size_t gate_size = block.gated ? packed_size(channels, channels, gate_dtype) : 0;
     block.conv.packed = bump_alloc(bump, convolution_packed_size(&block.conv));
     block.bias = bump_alloc(bump, outputs);
     block.folded_norm = norm_lay_out(bump, channels);

@@ -74,7 +74,7 @@ static Linear lay_out_linear(const Layer *layer, Bump *bump) {
     if (depth < 32 ||
         (node->op == OP_DENSE && (weights < SMALL_DENSE || layer->mode != MODE_INFER)))
         dtype = DTYPE_FP32;
-    else if (dtype == DTYPE_BF16 && bounded && input->high > 0)
+    else if (allows_int8(layer, node) && bounded && input->high > 0)
         dtype = DTYPE_INT8;
     return linear_lay_out(depth, node->width / node->groups, dtype,
                           bounded ? (float)input->high : 0, bump);

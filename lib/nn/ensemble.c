@@ -64,9 +64,11 @@ static bool add_model(Ensemble *ensemble, const Model *model, Pool *pool, Error 
         outputs |= 1u << OUTPUT_TAGS;
     else if (output != OUTPUT_EMBEDDING && ensemble_pooling(ensemble, model) == POOLING_ATTENTION)
         outputs |= 1u << OUTPUT_ATTENTION;
-    ensemble->networks[index] =
-        network_create_for(model, outputs, model->causal ? MODE_STREAM : MODE_INFER,
-                           ensemble->options.precision, pool, err);
+    const int precision = ensemble->options.precision == PRECISION_OF_MODEL
+                              ? model->calibration.precision
+                              : ensemble->options.precision;
+    ensemble->networks[index] = network_create_for(
+        model, outputs, model->causal ? MODE_STREAM : MODE_INFER, precision, pool, err);
     return ensemble->networks[index];
 }
 

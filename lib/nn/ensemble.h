@@ -5,7 +5,7 @@
 #include "nn/network.h"
 #include "nn/windows.h"
 
-enum { POOLING_AS_TRAINED = -1 };
+enum { POOLING_AS_TRAINED = -1, PRECISION_OF_MODEL = -1 };
 
 typedef struct {
     int precision; // PRECISION_*

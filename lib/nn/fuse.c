@@ -166,7 +166,7 @@ static void fuse_block(const Fusion *f, Layer *layer) {
     }
     if (!block->bases)
         absorb_shortcut(f, layer);
-    const Node *gate = absorb_gate(f, layer);
+    const Node *gate = layer->gate = absorb_gate(f, layer);
     if (gate)
         take_tensors(layer, CONV_GATE_WEIGHT, gate);
     else

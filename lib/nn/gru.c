@@ -8,9 +8,9 @@ static int padded_width(const Layer *layer) {
 
 static void lay_out_weights(const Layer *layer, Bump *bump, GruWeights *directions) {
     const int inputs = layer->in.channels, width = padded_width(layer), gates = GATES * width;
-    const Dtype dtype = dtype_for(layer, width);
+    const Dtype dtype = dtype_for(layer, layer->node, width);
     for (GruWeights *d = directions; d < directions + gru_directions(layer->node); d++) {
-        d->input = linear_lay_out(inputs, gates, dtype_for(layer, inputs), 0, bump);
+        d->input = linear_lay_out(inputs, gates, dtype_for(layer, layer->node, inputs), 0, bump);
         d->state = linear_lay_out(width, gates, dtype, 0, bump);
         d->state_transposed = (Packed){.depth = gates, width, dtype};
         if (layer->mode == MODE_STUDENT)

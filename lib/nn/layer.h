@@ -64,9 +64,11 @@ typedef struct {
     const Tensor *tensors[MAX_SLOTS];
     Stage depthwise, stage; // either may be empty; the depthwise one runs first
     Block block;
-    Mode mode;    // MODE_INFER too if training changes nothing up to here
-    bool streams; // a row's result must not depend on which rows are computed with it
-    Dtype dtype;  // of its products, unless dtype_for knows better
+    const Node *gate; // a block's dense node, or NULL
+    Mode mode;        // MODE_INFER too if training changes nothing up to here
+    bool streams;     // a row's result must not depend on which rows are computed with it
+    Dtype dtype;      // of its products, unless dtype_for knows better
+    bool has_int8;    // its precision and the CPU allow that
     float *packed;
 } Layer;
 
@@ -150,12 +152,17 @@ typedef struct {
 } Affine;
 Affine batch_norm_affine(const Model *model, const Node *norm, int channel);
 
-// How a matrix of this depth is multiplied. Integers pay for their conversion only in a deep
-// product, and bytes are too coarse for gradients.
-static inline Dtype dtype_for(const Layer *layer, int depth) {
-    if (depth % PANEL)
+// Whether one of the layer's nodes may multiply bytes.
+static inline bool allows_int8(const Layer *layer, const Node *node) {
+    return layer->has_int8 && names_find(&layer->model->calibration.without_int8, node->name) < 0;
+}
+
+// How a node's matrix of this depth is multiplied. Integers pay for their conversion only in a deep
+// product.
+static inline Dtype dtype_for(const Layer *layer, const Node *node, int depth) {
+    if (!node || depth % PANEL)
         return DTYPE_FP32;
-    if (layer->dtype == DTYPE_BF16 && layer->mode == MODE_INFER && depth >= 64)
+    if (depth >= 64 && allows_int8(layer, node))
         return DTYPE_INT8;
     return layer->dtype == DTYPE_INT16 && depth < 32 ? DTYPE_FP32 : layer->dtype;
 }

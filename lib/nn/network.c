@@ -73,9 +73,12 @@ static void pack_layer(void *context, int index, int thread) {
 static bool build(Network *network, unsigned outputs, int precision, Pool *pool, Error *err) {
     if (!fuse_layers(network, outputs, err))
         return false;
-    for (Layer *layer = network->layers; layer < network->layers + network->layer_count; layer++)
-        layer->dtype = precision == PRECISION_FAST && can_be_fast(layer) ? fast_dtype(layer->mode)
-                                                                         : DTYPE_FP32;
+    for (Layer *layer = network->layers; layer < network->layers + network->layer_count; layer++) {
+        const bool fast = precision == PRECISION_FAST && can_be_fast(layer);
+        layer->dtype = fast ? fast_dtype(layer->mode) : DTYPE_FP32;
+        // Bytes are too coarse for gradients.
+        layer->has_int8 = fast && layer->mode == MODE_INFER && dtype_supported(DTYPE_INT8);
+    }
     Bump sizes = {0};
     lay_out_packed(network, &sizes);
     network->packed =

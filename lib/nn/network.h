@@ -6,9 +6,6 @@
 #include "base/random.h"
 #include "modelfile/model.h"
 
-#define PRECISION_CHOICES "fp32|fast"
-enum { PRECISION_FP32, PRECISION_FAST };
-
 typedef enum {
     MODE_INFER,   // running statistics, no dropout, no training-only nodes
     MODE_TEACHER, // batch statistics and dropout, forward only

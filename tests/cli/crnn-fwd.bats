@@ -62,7 +62,7 @@ fast_is_close() {
     grep -qw "$2" /proc/cpuinfo || skip "this CPU lacks $2"
     sound a.wav 12
     wav2mel a.wav >a.mel
-    crnn-fwd a.mel | frames2txt >fp32.tsv
+    crnn-fwd --precision fp32 a.mel | frames2txt >fp32.tsv
     SEDPIPE_KERNEL=$1 crnn-fwd --precision fast -j 1 a.mel >fast.post
     SEDPIPE_KERNEL=$1 crnn-fwd --precision fast -j 3 a.mel | cmp - fast.post
     frames2txt fast.post >fast.tsv

@@ -11,9 +11,8 @@ typedef struct {
 
 static inline void run_in_variant(void **state) {
     const VariantCheck *test = *state;
-    if (test->variant > variant_best())
+    if (!variant_use(test->variant))
         skip();
-    variant_use(test->variant);
     test->check();
     variant_use(variant_best());
 }
@@ -23,3 +22,12 @@ static inline void run_in_variant(void **state) {
 #define IN_EVERY_VARIANT(check)                                                                    \
     IN_VARIANT(check, "portable", VARIANT_PORTABLE), IN_VARIANT(check, "avx2", VARIANT_AVX2),      \
         IN_VARIANT(check, "avx512", VARIANT_AVX512)
+// For checks that multiply integers.
+#ifdef __aarch64__
+#define IN_EVERY_INTEGER_VARIANT(check)                                                            \
+    IN_EVERY_VARIANT(check), IN_VARIANT(check, "dotprod", VARIANT_DOTPROD)
+#else
+#define IN_EVERY_INTEGER_VARIANT(check)                                                            \
+    IN_EVERY_VARIANT(check), IN_VARIANT(check, "avx-vnni", VARIANT_AVX_VNNI),                      \
+        IN_VARIANT(check, "avx512-vnni", VARIANT_AVX512_VNNI)
+#endif
