@@ -36,7 +36,6 @@ bool bytes_open(Bytes *self, const char *path, Error *err) {
 
 void bytes_adopt_pipe(Bytes *self, int fd) {
     *self = (Bytes){.fd = fd, .size = -1};
-    pipe_enlarge(fd);
 }
 
 void bytes_close(Bytes *self) {

@@ -11,6 +11,8 @@
 #include "stream/reader.h"
 #include "stream/source.h"
 
+enum { MAX_FFMPEGS = 16 };
+
 typedef struct {
     const Inputs *inputs;
     const ConvertSettings *settings;
@@ -19,6 +21,8 @@ typedef struct {
     Record *end;          // that of the last audio stream
     int skipped;          // empty files
     char *working_folder; // NULL if it is unknown
+    Ffmpeg ffmpegs[MAX_FFMPEGS]; // started ahead of time: input i's is at i % MAX_FFMPEGS
+    int next_ahead;              // the first input that has not been looked at for that
 } Conversion;
 
 static bool start_output(Conversion *self, const Header *source, Error *err) {
@@ -157,6 +161,17 @@ static bool skip_empty_file(Conversion *self, const char *path, Error *err) {
     return start_output(self, NULL, err) && extractor_note(self->extractor, &note, err);
 }
 
+// Once a file needs ffmpeg, the next ones are likely to, and theirs start on the other cores.
+static void start_ffmpegs_after(Conversion *self, int index, Bytes *bytes) {
+    const Names *paths = &self->inputs->paths;
+    if (self->settings->decoding.raw != RAW_NONE || !bytes->path || !foreign_format(bytes, 0))
+        return;
+    int end = MIN(index + MIN(self->settings->threads, MAX_FFMPEGS), paths->count);
+    for (int i = MAX(self->next_ahead, index + 1); i < end; i++)
+        decoder_start_ffmpeg(paths->items[i], &self->ffmpegs[i % MAX_FFMPEGS]);
+    self->next_ahead = end;
+}
+
 // Takes `bytes` over.
 static bool convert_recording(Conversion *self, int index, Bytes *bytes, Error *err) {
     const char *path = self->inputs->paths.items[index];
@@ -170,7 +185,9 @@ static bool convert_recording(Conversion *self, int index, Bytes *bytes, Error *
         bytes_close(bytes);
         return skip_recording(self, path, &failure, err);
     }
-    Decoder *decoder = decoder_open(bytes, decoding, &failure);
+    start_ffmpegs_after(self, index, bytes);
+    Decoder *decoder =
+        decoder_open_started(bytes, &self->ffmpegs[index % MAX_FFMPEGS], decoding, &failure);
     if (!decoder)
         return skip_recording(self, path, &failure, err);
     char *source_path = is_file ? absolute_path(self, path, err) : NULL;
@@ -217,8 +234,12 @@ bool convert_to_logmel(const Inputs *inputs, const ConvertSettings *settings, in
     Conversion self = {.inputs = inputs, .settings = settings, .fd = fd};
     self.working_folder = getcwd(NULL, 0);
     bool ok = true;
-    for (int i = 0; ok && i < inputs->paths.count; i++)
+    for (int i = 0; ok && i < inputs->paths.count; i++) {
         ok = convert_input(&self, i, err);
+        ffmpeg_stop(&self.ffmpegs[i % MAX_FFMPEGS]); // if the input was skipped
+    }
+    for (int i = 0; i < MAX_FFMPEGS; i++)
+        ffmpeg_stop(&self.ffmpegs[i]);
     Record end = self.end ? *self.end : (Record){.type = RECORD_END};
     end.failed += inputs->failed;
     ok = ok && start_output(&self, NULL, err) && extractor_finish(self.extractor, &end, err);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "audio/downmix.h"
 #include "audio/section.h"
@@ -73,6 +74,26 @@ static bool open_section(Decoder *self, Error *err) {
 }
 
 Decoder *decoder_open(Bytes *bytes, const DecodeSettings *settings, Error *err) {
+    return decoder_open_started(bytes, &(Ffmpeg){0}, settings, err);
+}
+
+void decoder_start_ffmpeg(const char *path, Ffmpeg *ffmpeg) {
+    Error unused; // decoder_open meets any fault again
+    struct stat status;
+    Bytes bytes;
+    if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return;
+    if (!bytes_open(&bytes, path, &unused))
+        return;
+    int64_t origin = 0;
+    Container container;
+    if (container_identify(&bytes, &origin, &container, &unused) && container == CONTAINER_FOREIGN)
+        ffmpeg_start(ffmpeg, &bytes, origin, "it", &unused);
+    bytes_close(&bytes);
+}
+
+Decoder *decoder_open_started(Bytes *bytes, Ffmpeg *ffmpeg, const DecodeSettings *settings,
+                              Error *err) {
     Decoder *self = allocate(1, sizeof *self, err);
     if (!self) {
         bytes_close(bytes);
@@ -80,6 +101,8 @@ Decoder *decoder_open(Bytes *bytes, const DecodeSettings *settings, Error *err) 
     }
     self->settings = *settings;
     self->section.bytes = *bytes;
+    self->section.ffmpeg = *ffmpeg;
+    *ffmpeg = (Ffmpeg){0};
     self->surveyed = -1;
     if (open_section(self, err))
         return self;

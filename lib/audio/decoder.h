@@ -8,7 +8,7 @@
 //     decoder_close(decoder);
 #pragma once
 
-#include "audio/bytes.h"
+#include "audio/ffmpeg.h"
 
 enum { MIN_AUDIO_RATE = 1000, MAX_AUDIO_RATE = 768000, MAX_CHANNELS = 256 };
 
@@ -29,6 +29,11 @@ typedef struct Decoder Decoder;
 Decoder *decoder_open(Bytes *bytes, const DecodeSettings *settings, Error *err);
 // The same for a file with a header, or "-". `channel` is as in DecodeSettings.
 Decoder *decoder_open_path(const char *path, int channel, Error *err);
+// ffmpeg takes longer to start than to decode a clip. This starts it ahead of time, if `path` is a
+// file that needs it. Give it to decoder_open_started, which takes it over, or to ffmpeg_stop.
+void decoder_start_ffmpeg(const char *path, Ffmpeg *ffmpeg);
+Decoder *decoder_open_started(Bytes *bytes, Ffmpeg *ffmpeg, const DecodeSettings *settings,
+                              Error *err);
 void decoder_close(Decoder *decoder);
 
 int decoder_rate(const Decoder *decoder);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "kernel/signal.h"
 
 enum {
     PROBES = 2048,     // frames that stand for a second
@@ -129,9 +130,10 @@ void downmix_mean(Downmix *self, float *values, int frames, bool live) {
         memcpy(self->signs, signs, (size_t)channels * sizeof *signs);
     }
     self->started = true;
-    if (channels == 2 && !self->inverts) // the usual case, without a division
-        for (; frame < frames; frame++)
-            values[frame] = 0.5f * (values[2 * frame] + values[2 * frame + 1]);
+    if (channels == 2 && !self->inverts) { // the usual case
+        KERNELS(signal_kernels)->average_pairs(values, frame, frames);
+        return;
+    }
     for (; frame < frames; frame++)
         values[frame] =
             signed_sum(values + frame * channels, self->signs, channels) / (float)channels;

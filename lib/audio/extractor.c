@@ -280,6 +280,10 @@ bool extractor_end(Extractor *self, const Record *end, Error *err) {
            submit_frames(self, framer_ready(&self->framer), &last, err);
 }
 
+static bool feed(void *context, const float *samples, int count, Error *err) {
+    return extractor_feed(context, samples, count, err);
+}
+
 bool extractor_decode_in_pieces(Extractor *self, const Record *start, Decoder *decoder,
                                 const char *path, SampleSink *tap, void *context, Error *err) {
     int rate = decoder_rate(decoder), count;
@@ -288,10 +292,23 @@ bool extractor_decode_in_pieces(Extractor *self, const Record *start, Decoder *d
     Error failure;
     if (!extractor_begin(self, start, rate, err))
         return false;
-    while ((count = decoder_read(decoder, wanted, &samples, &failure)) > 0)
-        if ((tap && !tap(context, samples, count, err)) ||
-            !extractor_feed(self, samples, count, err))
+    // Decoding and resampling are both serial, so each gets a thread.
+    Relay *relay = NULL;
+    if (self->framer.resampler.soxr && self->threads > 1 && !self->live && !tap) {
+        relay = relay_create(feed, self, err);
+        if (!relay)
             return false;
+    }
+    bool ok = true;
+    while (ok && (count = decoder_read(decoder, wanted, &samples, &failure)) > 0) {
+        if (tap && !tap(context, samples, count, err))
+            return false;
+        ok = relay ? relay_pass(relay, samples, count, err) : feed(self, samples, count, err);
+    }
+    ok = ok && (!relay || relay_drain(relay, err));
+    relay_free(relay);
+    if (!ok)
+        return false;
     Record end = {.type = RECORD_CLIP_END,
                   .duration = -1,
                   .whole = was_read_whole(count, &self->framer, path, &failure)};

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "audio/decoder.h"
+#include "audio/relay.h"
 #include "stream/record.h"
 
 typedef struct Extractor Extractor;
@@ -30,7 +31,6 @@ bool extractor_decode(Extractor *extractor, const Record *start, Decoder *decode
                       bool one_of_many, Error *err);
 // The same on this thread, which shows each piece to `tap` unless that is NULL. The caller keeps
 // `decoder`.
-typedef bool SampleSink(void *context, const float *samples, int count, Error *err);
 bool extractor_decode_in_pieces(Extractor *extractor, const Record *start, Decoder *decoder,
                                 const char *path, SampleSink *tap, void *context, Error *err);
 

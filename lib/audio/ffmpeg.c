@@ -11,6 +11,7 @@
 #include "audio/amr.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "stream/pipe.h"
 
 // Those that read nothing but the file itself.
 static char demuxers[] = "mov,matroska,amr,aac,asf,avi,flv,wv,ape,ac3,eac3,mpeg,mpegts,"
@@ -74,9 +75,15 @@ bool ffmpeg_start(Ffmpeg *self, Bytes *bytes, int64_t origin, const char *format
             return FAIL(err, "reading %s needs ffmpeg, which is not installed", format);
         return FAIL(err, "cannot start ffmpeg: %s", strerror(failure));
     }
-    bytes_close(bytes);
-    bytes_adopt_pipe(bytes, ends[0]);
+    self->output = ends[0];
+    pipe_enlarge(self->output);
     return true;
+}
+
+void ffmpeg_hand_over(Ffmpeg *self, Bytes *bytes) {
+    bytes_close(bytes);
+    bytes_adopt_pipe(bytes, self->output);
+    self->output = -1;
 }
 
 bool ffmpeg_finish(Ffmpeg *self, Error *err) {
@@ -86,6 +93,8 @@ bool ffmpeg_finish(Ffmpeg *self, Error *err) {
     while (waitpid(self->process, &status, 0) < 0 && errno == EINTR)
         continue;
     self->process = 0;
+    if (self->output >= 0)
+        close(self->output);
     // ffmpeg exits with 0 after skipping damage, so any error message counts as a failure.
     char line[256] = "";
     ssize_t length = pread(self->messages, line, sizeof line - 1, 0);

@@ -11,12 +11,16 @@
 // Past this factor KissFFT's time per value grows with it, and Bluestein's method, a convolution
 // at a quick size, takes over.
 enum { LARGEST_RADIX = 13 };
+// KissFFT is scalar. It transforms interleaved parts of at least so many values, and vector code
+// joins them.
+enum { SMALLEST_PART = 16 };
 
 struct Fourier {
     const SpectralKernels *kernels;
     int size;              // as asked for
     int direct_size, part; // as transformed: size, or the convolution's length
     kiss_fft_cfg kiss;
+    int *places;            // where each part's transform starts: in bit-reversed order
     float *twiddles;        // those that join halves of n values start at value n - part
     float *chirp, *kernel;  // Bluestein's exp(-i pi n^2 / size), and its two-sided transform
     float *signal, *result; // [direct_size] scratch
@@ -37,7 +41,7 @@ int largest_prime_factor(int number) {
 
 int fourier_quick_size(int at_least) {
     int best = INT_MAX;
-    for (int part = LONG_PARTS; part <= 96; part += 16) { // 64, 80 and 96
+    for (int part = 64; part <= 96; part += 16) { // 64, 80 and 96
         int size = part;
         while (size < at_least)
             size *= 2;
@@ -46,15 +50,14 @@ int fourier_quick_size(int at_least) {
     return best;
 }
 
-static void transform(const Fourier *self, const float *in, int stride, float *out, int size) {
-    if (size == self->part) {
-        kiss_fft_stride(self->kiss, (const kiss_fft_cpx *)in, (kiss_fft_cpx *)out, stride);
-        return;
-    }
-    int half = size / 2;
-    transform(self, in, 2 * stride, out, half);
-    transform(self, in + 2 * stride, 2 * stride, out + 2 * half, half);
-    self->kernels->merge_halves(out, self->twiddles + 2 * (half - self->part), half);
+// All parts come before the first join, whose vector loads would wait for fresh scalar stores.
+static void transform(const Fourier *self, const float *in, float *out) {
+    int size = self->direct_size, part = self->part, parts = size / part;
+    for (int i = 0; i < parts; i++)
+        kiss_fft_stride(self->kiss, (const kiss_fft_cpx *)in + i,
+                        (kiss_fft_cpx *)out + self->places[i], parts);
+    for (int half = part; half < size; half *= 2)
+        self->kernels->merge_halves(out, self->twiddles + 2 * (half - part), half, size);
 }
 
 static void set_phase(float *value, double angle) {
@@ -62,14 +65,19 @@ static void set_phase(float *value, double angle) {
     value[1] = (float)sin(angle);
 }
 
-static bool plan_direct(Fourier *self, int smallest_part, Error *err) {
+static bool plan_direct(Fourier *self, Error *err) {
     self->part = self->direct_size;
-    while (self->part >= 2 * smallest_part && self->part % SPECTRAL_PAD == 0)
+    while (self->part >= 2 * SMALLEST_PART && self->part % SPECTRAL_PAD == 0)
         self->part /= 2;
     if (!(self->kiss = kiss_fft_alloc(self->part, false, NULL, NULL)))
         return FAIL(err, "out of memory");
     if (!(self->twiddles = allocate_padded(2 * (self->direct_size - self->part), err)))
         return false;
+    int parts = self->direct_size / self->part;
+    if (!(self->places = allocate((size_t)parts, sizeof *self->places, err)))
+        return false;
+    for (int i = 1; i < parts; i++)
+        self->places[i] = (self->places[i / 2] + i % 2 * self->direct_size) / 2;
     for (int half = self->part; half < self->direct_size; half *= 2)
         for (int k = 0; k < half; k++)
             set_phase(self->twiddles + 2 * (half - self->part + k), -M_PI * k / half);
@@ -90,13 +98,13 @@ static bool plan_bluestein(Fourier *self, Error *err) {
         set_phase(self->signal + 2 * n, -angle);
         set_phase(self->signal + 2 * ((length - n) % length), -angle);
     }
-    transform(self, self->signal, 1, self->kernel, length);
+    transform(self, self->signal, self->kernel);
     for (int i = 0; i < 2 * length; i++)
         self->kernel[i] /= (float)length;
     return true;
 }
 
-Fourier *fourier_create(int size, int smallest_part, Error *err) {
+Fourier *fourier_create(int size, Error *err) {
     Fourier *self = allocate(1, sizeof *self, err);
     if (!self)
         return NULL;
@@ -104,7 +112,7 @@ Fourier *fourier_create(int size, int smallest_part, Error *err) {
     self->kernels = KERNELS(spectral_kernels);
     self->size = size;
     self->direct_size = direct ? size : fourier_quick_size(2 * size - 1);
-    if (plan_direct(self, smallest_part, err) && (direct || plan_bluestein(self, err)))
+    if (plan_direct(self, err) && (direct || plan_bluestein(self, err)))
         return self;
     fourier_free(self);
     return NULL;
@@ -114,6 +122,7 @@ void fourier_free(Fourier *self) {
     if (!self)
         return;
     kiss_fft_free(self->kiss);
+    free(self->places);
     free(self->twiddles);
     free(self->chirp);
     free(self->kernel);
@@ -127,9 +136,9 @@ static void bluestein(Fourier *self, const float *in, float *out) {
     int size = self->size, length = self->direct_size;
     self->kernels->multiply_complex(in, false, self->chirp, self->signal, size);
     memset(self->signal + 2 * size, 0, 2 * sizeof(float) * (size_t)(length - size));
-    transform(self, self->signal, 1, self->result, length);
+    transform(self, self->signal, self->result);
     self->kernels->multiply_complex(self->result, true, self->kernel, self->signal, length);
-    transform(self, self->signal, 1, self->result, length);
+    transform(self, self->signal, self->result);
     self->kernels->multiply_complex(self->result, true, self->chirp, out, size);
 }
 
@@ -137,5 +146,5 @@ void fourier_forward(Fourier *self, const float *in, float *out) {
     if (self->chirp)
         bluestein(self, in, out);
     else
-        transform(self, in, 1, out, self->size);
+        transform(self, in, out);
 }

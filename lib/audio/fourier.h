@@ -6,11 +6,7 @@
 
 typedef struct Fourier Fourier;
 
-// KissFFT is scalar. It transforms interleaved parts of at least `smallest_part` values, and vector
-// code joins them. Short parts are faster; the choice changes the result's last bits.
-enum { SHORT_PARTS = 16, LONG_PARTS = 64 };
-
-Fourier *fourier_create(int size, int smallest_part, Error *err);
+Fourier *fourier_create(int size, Error *err);
 void fourier_free(Fourier *plan);
 // `in` and `out` differ, and have room for `size` rounded up to SPECTRAL_PAD values.
 void fourier_forward(Fourier *plan, const float *in, float *out);

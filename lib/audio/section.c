@@ -4,6 +4,7 @@
 
 #include "base/interrupt.h"
 #include "base/memory.h"
+#include "kernel/signal.h"
 
 enum { MPEG_GRANULE = 576, MAX_SKIPPED_HOURS = 48 };
 
@@ -192,9 +193,12 @@ static bool starts_like_audio(Section *self, Error *err) {
 // `format` names what the bytes hold, for messages.
 static bool open_with_ffmpeg(Section *self, const char *format, const DecodeSettings *settings,
                              Error *err) {
-    if (!make_file(self, settings, err) ||
+    if (!make_file(self, settings, err))
+        return false;
+    if (!self->ffmpeg.process &&
         !ffmpeg_start(&self->ffmpeg, &self->bytes, self->origin, format, err))
         return false;
+    ffmpeg_hand_over(&self->ffmpeg, &self->bytes);
     if (!bytes_at(&self->bytes, 0, 1) && !ffmpeg_finish(&self->ffmpeg, err))
         return false;
     self->container = CONTAINER_WAVE;
@@ -228,6 +232,8 @@ bool section_open(Section *self, const DecodeSettings *settings, Error *err) {
     }
     if (!container_identify(&self->bytes, &self->origin, &self->container, err))
         return false;
+    if (self->container != CONTAINER_FOREIGN)
+        ffmpeg_stop(&self->ffmpeg); // the file has changed since that was started
     switch (self->container) {
     case CONTAINER_FOREIGN:
         return open_with_ffmpeg(self, foreign_format(&self->bytes, self->origin), settings, err);
@@ -291,6 +297,12 @@ int section_at_hand(const Section *self, int wanted) {
 
 static int read_stored(Section *self, float *values, int wanted) {
     wanted = section_at_hand(self, wanted);
+    // libsndfile converts to floats one sample at a time.
+    if ((self->info.format & SF_FORMAT_SUBMASK) == SF_FORMAT_PCM_16) {
+        int count = (int)sf_readf_short(self->file, (short *)values, wanted);
+        KERNELS(signal_kernels)->from_16_bit(values, count * self->info.channels);
+        return count;
+    }
     if (!self->padded_24_bit)
         return (int)sf_readf_float(self->file, values, wanted);
     int count = (int)sf_readf_int(self->file, (int *)values, wanted);

@@ -11,7 +11,7 @@
 #include "audio/ogg.h"
 #include "audio/wave.h"
 
-// Zero-initialise it, but for `bytes`.
+// Zero-initialise it, but for `bytes`, and `ffmpeg` if that has been started on them.
 typedef struct {
     Bytes bytes;
     Container container;

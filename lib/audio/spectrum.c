@@ -21,13 +21,11 @@ struct Spectrum {
 
 static bool plan(Spectrum *self, Error *err) {
     int bins = self->size / 2 + 1;
-    // Stored features of whole-length windows were made with long parts, and stay reproducible.
-    int parts = self->length < self->size ? SHORT_PARTS : LONG_PARTS;
     if (!(self->frame = allocate_padded(2 * self->values, err)))
         return false;
     if (rader_suits(self->size))
         return (self->rader = rader_create(self->size, err));
-    if (!(self->fourier = fourier_create(self->values, parts, err)) ||
+    if (!(self->fourier = fourier_create(self->values, err)) ||
         !(self->transformed = allocate_padded(2 * (SPECTRAL_PAD + self->values + 1), err)) ||
         !(self->cosines = allocate_padded(bins, err)) ||
         !(self->sines = allocate_padded(bins, err)))

@@ -1,6 +1,6 @@
 #include "kernel/signal.h"
 
-#include "kernel/vector.h"
+#include "kernel/shuffle.h"
 
 // Few rows take more vectors, so that enough sums are under way.
 enum { TILE_ROWS = 6, TILE_VECTORS = REGISTERS >= 32 ? 3 : 2, MAX_VECTORS = LANES < 16 ? 6 : 3 };
@@ -38,6 +38,32 @@ static void widen(float *to, const int16_t *from, int count) {
                           __builtin_convertvector(*(const ShortVec *)(from + i), IntVec), Vec));
     for (; i < count; i++)
         to[i] = from[i];
+}
+
+// Backwards, so that no sample is overwritten before it is read.
+static void from_16_bit(float *values, int count) {
+    const char *samples = (const char *)values;
+    for (; count % LANES; count--) {
+        int16_t sample;
+        memcpy(&sample, samples + (count - 1) * sizeof sample, sizeof sample);
+        values[count - 1] = sample * 0x1p-15f;
+    }
+    for (int i = count - LANES; i >= 0; i -= LANES) {
+        ShortVec narrow;
+        memcpy(&narrow, samples + i * sizeof(int16_t), sizeof narrow);
+        IntVec wide = __builtin_convertvector(narrow, IntVec);
+        store(values + i, __builtin_convertvector(wide, Vec) * 0x1p-15f);
+    }
+}
+
+static void average_pairs(float *values, int first, int end) {
+    int i = first;
+    for (; i + LANES <= end; i += LANES) {
+        Vec low = load(values + 2 * i), high = load(values + 2 * i + LANES);
+        store(values + i, 0.5f * (SHUFFLE(low, high, EVENS) + SHUFFLE(low, high, ODDS)));
+    }
+    for (; i < end; i++)
+        values[i] = 0.5f * (values[2 * i] + values[2 * i + 1]);
 }
 
 static void quantize(float *values, float gain, float limit, int count) {
@@ -105,6 +131,8 @@ static void correlate(const float *in, int rows, int taps, const float *table, f
 const SignalKernels VARIANT_NAME(signal_kernels) = {
     .add_scaled = add_scaled,
     .widen = widen,
+    .from_16_bit = from_16_bit,
+    .average_pairs = average_pairs,
     .quantize = quantize,
     .energy = energy,
     .peak = peak,

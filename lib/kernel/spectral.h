@@ -19,8 +19,9 @@ typedef struct {
     void (*multiply_complex)(const float *a, bool conjugate_a, const float *b, float *product,
                              int count);
     // Joins the transforms of the even and the odd samples, `half` complex values each and side
-    // by side, into that of all samples. `half` is a multiple of SPECTRAL_PAD / 2.
-    void (*merge_halves)(float *values, const float *twiddles, int half);
+    // by side, into that of all samples; and so on through `count` values. `half` is a multiple of
+    // SPECTRAL_PAD / 2.
+    void (*merge_halves)(float *values, const float *twiddles, int half, int count);
     // `packed` is the transform of `count` pairs of real samples, taken as complex values, with its
     // first value repeated at the end and SPECTRAL_PAD complex values of room on both sides. Gives
     // the squared magnitudes of the real transform's first `bins` bins, padded.

@@ -4,20 +4,8 @@
 #include <math.h>
 
 #include "kernel/logarithm.h"
+#include "kernel/shuffle.h"
 
-// EACH_LANE(f) lists f(0) .. f(LANES - 1), for shuffles.
-#define FOUR_LANES(f, at) f(at), f((at) + 1), f((at) + 2), f((at) + 3)
-#if LANES == 16
-#define EACH_LANE(f) FOUR_LANES(f, 0), FOUR_LANES(f, 4), FOUR_LANES(f, 8), FOUR_LANES(f, 12)
-#elif LANES == 8
-#define EACH_LANE(f) FOUR_LANES(f, 0), FOUR_LANES(f, 4)
-#else
-#define EACH_LANE(f) FOUR_LANES(f, 0)
-#endif
-#define SHUFFLE(a, b, f) __builtin_shufflevector(a, b, EACH_LANE(f))
-
-#define EVENS(i) (2 * (i))
-#define ODDS(i) (2 * (i) + 1)
 #define EVENS_REVERSED(i) (2 * LANES - 2 - 2 * (i))
 #define ODDS_REVERSED(i) (2 * LANES - 1 - 2 * (i))
 #define REAL_TWICE(i) ((i) & ~1)
@@ -29,7 +17,7 @@ static const Vec conjugate = {EACH_LANE(CONJUGATE_SIGN)};
 
 INLINE Vec complex_product(Vec a, Vec b) {
     return a * SHUFFLE(b, b, REAL_TWICE) -
-           SHUFFLE(a, a, PARTS_SWAPPED) * SHUFFLE(b, b, IMAGINARY_TWICE) * conjugate;
+           SHUFFLE(a, a, PARTS_SWAPPED) * (SHUFFLE(b, b, IMAGINARY_TWICE) * conjugate);
 }
 
 static void multiply(const float *a, const float *b, float *product, int count) {
@@ -47,12 +35,14 @@ static void multiply_complex(const float *a, bool conjugate_a, const float *b, f
         store(product + i, complex_product(load(a + i) * signs, load(b + i)));
 }
 
-static void merge_halves(float *values, const float *twiddles, int half) {
-    float *upper = values + 2 * half;
+static void merge_halves(float *values, const float *twiddles, int half, int count) {
     for (int i = 0; i < 2 * half; i += LANES) {
-        Vec even = load(values + i), odd = complex_product(load(upper + i), load(twiddles + i));
-        store(values + i, even + odd);
-        store(upper + i, even - odd);
+        Vec twiddle = load(twiddles + i);
+        for (float *lower = values + i; lower < values + 2 * count; lower += 4 * half) {
+            Vec even = load(lower), odd = complex_product(load(lower + 2 * half), twiddle);
+            store(lower, even + odd);
+            store(lower + 2 * half, even - odd);
+        }
     }
 }
 
@@ -74,15 +64,14 @@ static void unpack_power(const float *packed, const float *cosines, const float 
 
 static void square_root(float *values, int count) {
     for (int i = 0; i < count; i += LANES)
-        for (int lane = 0; lane < LANES; lane++)
-            values[(size_t)i + lane] = sqrtf(values[(size_t)i + lane]);
+        store(values + i, lane_roots(load(values + i)));
 }
 
 static void sum_bands(const float *bins, const BandSpan *spans, const float *weights, float *sums,
                       int band_count) {
     for (int band = 0; band < band_count; band += LANES) {
-        Vec partial[LANES];
-        for (int lane = 0; lane < LANES; lane++) {
+        Vec partial[2 * LANES - 1];
+        UNROLL for (int lane = 0; lane < LANES; lane++) {
             BandSpan span = spans[band + lane];
             Vec sum = {0};
             for (int i = 0; i < span.count; i += LANES)
@@ -90,12 +79,11 @@ static void sum_bands(const float *bins, const BandSpan *spans, const float *wei
             partial[lane] = sum;
             weights += span.count;
         }
-        // Each round halves the lanes per band, until one vector holds all the totals.
-        for (int left = LANES / 2; left; left /= 2)
-            for (int i = 0; i < left; i++)
-                partial[i] = SHUFFLE(partial[2 * i], partial[2 * i + 1], EVENS) +
-                             SHUFFLE(partial[2 * i], partial[2 * i + 1], ODDS);
-        store(sums + band, partial[0]);
+        // Each level of this tree halves the lanes per band, until its root holds all the totals.
+        UNROLL for (int i = 0; i < LANES - 1; i++) partial[LANES + i] =
+            SHUFFLE(partial[2 * i], partial[2 * i + 1], EVENS) +
+            SHUFFLE(partial[2 * i], partial[2 * i + 1], ODDS);
+        store(sums + band, partial[2 * LANES - 2]);
     }
 }
 

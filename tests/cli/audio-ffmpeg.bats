@@ -78,3 +78,21 @@ load audio
     printf 'ffconcat version 1.0\nfile a.wav\n' >list.m4a
     refuses 1 'list.m4a: not audio' wav2mel list.m4a
 }
+
+@test "files whose ffmpeg starts ahead of time give the same for any -j, also around bad ones" {
+    needs_ffmpeg
+    mkdir in
+    hiss in/c_20240501_063002.wav 0.05
+    local n=0
+    for name in a_20240501_063000 b-undated d_20240501_063003 f_20240501_063005; do
+        hiss "$name.wav" "0.$((n += 2))" -r 22050
+        transcode "$name.wav" "in/$name.m4a"
+    done
+    head -c 300 in/b-undated.m4a >in/e_20240501_063004.m4a
+    for jobs in 1 2 40; do
+        run -1 bash -c "wav2mel -j $jobs --start-time name in >$jobs.mel"
+        [[ ${#lines[@]} == 2 && ${lines[0]} == *b-undated* && ${lines[1]} == *e_2024* ]]
+        cmp 1.mel "$jobs.mel"
+    done
+    [[ $(clip_field duration <1.mel | sort -u | wc -l) == 4 ]]
+}

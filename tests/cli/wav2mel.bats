@@ -33,6 +33,8 @@ clip_names() {
     hiss in/b.flac 5 -r 44100 -c 2
     hiss in/c.wav 140
     hiss in/d.ogg 0.1
+    hiss in/g.flac 140 -r 22050 -c 2
+    head -c 3000000 in/g.flac >in/h.flac
     head -c 200000 in/a.wav >in/e.wav
     head -c 44 in/a.wav >in/f.wav
     for jobs in 1 2 7; do
