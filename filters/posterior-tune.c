@@ -154,6 +154,7 @@ int main(int argc, char **argv) {
                        .synopsis = "[options] [-r STRONG | -w WEAK] [-o TABLE] [POSTERIORS ...]",
                        .summary = "Choose smoothing and thresholds, and write them as a table.",
                        .options = options};
+    keep_freed_memory();
     if (!command_parse(&command, argc, argv, stdout))
         return command.status;
     if (!command.operand_count && isatty(STDIN_FILENO))

@@ -145,6 +145,7 @@ int main(int argc, char **argv) {
                        .synopsis = "[options] [-r STRONG] [-d FILE] [-w WEAK] [INPUT ...]",
                        .summary = "Score posteriors or event lists: PSDS, F1 and error rates.",
                        .options = options};
+    keep_freed_memory();
     if (!command_parse(&command, argc, argv, stdout))
         return command.status;
     if (!command.operand_count && isatty(STDIN_FILENO))

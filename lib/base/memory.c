@@ -5,6 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
@@ -40,6 +43,14 @@ float *allocate_floats_tightly(size_t count, Error *err) {
         madvise((char *)memory + bytes - rest, rest, MADV_NOHUGEPAGE);
 #endif
     return memory;
+}
+
+void keep_freed_memory(void) {
+#ifdef __GLIBC__
+    enum { KEPT = 32 << 20 }; // the largest threshold that glibc takes
+    mallopt(M_MMAP_THRESHOLD, KEPT);
+    mallopt(M_TOP_PAD, KEPT);
+#endif
 }
 
 char *copy_text(const char *text, Error *err) {

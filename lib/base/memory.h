@@ -11,6 +11,7 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #endif
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define CEIL_DIV(a, b) (((a) + (b)-1) / (b))
 #define ROUND_UP(a, b) (CEIL_DIV(a, b) * (b))
 
@@ -23,6 +24,10 @@ float *allocate_floats(size_t count, Error *err);
 float *allocate_floats_tightly(size_t count, Error *err);
 char *copy_text(const char *text, Error *err);
 char *format_text(Error *err, const char *format, ...) PRINTF_LIKE(2);
+
+// For a process that often frees and allocates megabytes: they stay with it, which spares page
+// faults.
+void keep_freed_memory(void);
 
 // Makes room for `count` items in the array `items`, doubling its size_t `capacity` as needed.
 #define RESERVE(items, capacity, count, err)                                                       \

@@ -116,7 +116,7 @@ int heading_rank(const char *heading, const char *names) {
 int heading_find(const Fields *header, const char *names) {
     enum { AFTER_ALL_NAMES = 1 << 20 };
     int best = -1, best_rank = INT_MAX;
-    for (int field = 0; field < header->count; field++) {
+    for (int field = 0; field < header->count && best_rank; field++) {
         int rank = heading_rank(header->items[field], names);
         if (rank < 0)
             continue;

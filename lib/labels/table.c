@@ -20,9 +20,11 @@ struct Table {
     char separator, decimal_mark;
     Fields header, row;
     char *header_text, *row_text;
-    bool row_waits; // the first row of a table without header is already split
-    int *fields;    // per column
-    Unit *units;    // per field of the header; NULL if none needs converting
+    bool row_waits;   // the first row of a table without header is already split
+    int *fields;      // per column
+    Unit *units;      // per field of the header; NULL if none needs converting
+    double *numbers;  // per field of the header, for format.all_numbers
+    bool has_numbers; // of this row
     // The lines read in search of a header. If there is none, they are read again as rows.
     struct KeptLine {
         char *text;
@@ -180,6 +182,14 @@ static bool note_units(Table *table, Error *err) {
     return true;
 }
 
+static bool expect_numbers(Table *table, Error *err) {
+    if (!table->format.all_numbers || table->units)
+        return true;
+    table->numbers = allocate(table->header.count, sizeof *table->numbers, err);
+    return table->numbers &&
+           RESERVE(table->row.items, table->row.capacity, table->header.count, err);
+}
+
 static bool find_header(Table *table, Error *err) {
     const TableFormat *format = &table->format;
     Closest closest = {0};
@@ -193,7 +203,7 @@ static bool find_header(Table *table, Error *err) {
         if (!try_header(table, line, &closest, err))
             return false;
         if (table->separator)
-            return note_units(table, err);
+            return note_units(table, err) && expect_numbers(table, err);
         if (format->is_row && !try_any_row(table, line, length, err))
             return false;
         if (format->header_optional && !try_first_row(table, line, length, err))
@@ -251,6 +261,7 @@ void table_close(Table *table) {
     free(table->row_text);
     free(table->fields);
     free(table->units);
+    free(table->numbers);
     free(table);
 }
 
@@ -300,6 +311,14 @@ static bool split_row(Table *table, char *line, size_t length, Error *err) {
     }
 }
 
+// An earlier row must have shown the decimal mark.
+static bool split_numbers(Table *table, char *line, size_t length) {
+    table->row.count = table->header.count;
+    return table->numbers && table->decimal_mark && table->decimal_mark != table->separator &&
+           decimal_split(line, length, table->separator, table->decimal_mark, table->row.count,
+                         table->row.items, table->numbers);
+}
+
 static bool is_data(const Table *table) {
     for (int field = 0; field < table->row.count; field++)
         if (table->row.items[field][0] &&
@@ -328,6 +347,9 @@ bool table_next(Table *table, bool *found, Error *err) {
         if (!next_line(table, false, &line, &length, err))
             return false;
         if (!line)
+            return true;
+        *found = table->has_numbers = split_numbers(table, line, length);
+        if (*found)
             return true;
         if (!split_row(table, line, length, err))
             return false;
@@ -388,6 +410,10 @@ bool table_number(Table *table, int field, double min, double max, double *value
         return true;
     error_set(err, "%s is out of range", table_text(table, field));
     return blame_field(table, field, err);
+}
+
+const double *table_numbers(const Table *table) {
+    return table->has_numbers ? table->numbers : NULL;
 }
 
 bool table_seconds(Table *table, int field, Unit unit, double max, double *seconds, Error *err) {

@@ -22,6 +22,7 @@ typedef struct {
     int column_count;
     bool header_optional; // without one, the columns stand in their order
     bool open_ended;      // rows may have more fields than the header
+    bool all_numbers;     // most rows hold nothing else; see table_numbers
     CommentHandler *comment;
     void *context;
     // For tables of many layouts, both or neither. `is_header` replaces the test for the required
@@ -59,6 +60,9 @@ size_t table_decimals(const Table *table, int field);
 // Takes a decimal point or comma, but not both in one file. The format's columns are converted
 // from the unit in their heading to seconds, or from percent to a fraction.
 bool table_number(Table *table, int field, double min, double max, double *value, Error *err);
+// With `all_numbers`, the row's numbers by field if all are plain, which are from 0 to 2^64.
+// Otherwise NULL, and table_number reads them.
+const double *table_numbers(const Table *table);
 // A time in `unit`, or as H:MM:SS. A unit that is not one of time is an error.
 bool table_seconds(Table *table, int field, Unit unit, double max, double *seconds, Error *err);
 

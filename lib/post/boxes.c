@@ -88,7 +88,7 @@ static void end_span(Boxes *boxes, Track *track) {
 }
 
 // Takes a stretch of constant score and slope, from where the last one ended.
-static void take_stretch(Boxes *boxes, Track *track, double end, float score, double slope) {
+ALWAYS_INLINE void take_stretch(Boxes *boxes, Track *track, double end, float score, double slope) {
     double start = boxes->span.end;
     if (end <= start + TIME_SLACK)
         return;

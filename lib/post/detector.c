@@ -34,8 +34,9 @@ typedef struct {
     bool announced;
 } Lane;
 
-// Of hundreds of classes few are active at a time. So a frame is compared with `lowest_release` in
-// blocks, which compilers vectorise, and only the lanes that are busy take a step.
+// Of hundreds of classes few are active at a time. So a frame is compared with `wakes_above` in
+// blocks, which compilers vectorise, and only the lanes that are busy take a step. A column whose
+// lanes are all busy has nothing to wake, and is left out.
 enum { BLOCK = 16, LANES_PER_WORD = 64 };
 
 struct Detector {
@@ -43,9 +44,12 @@ struct Detector {
     int width; // scores per frame
     Lane *lanes;
     Source *sources;
-    float *lowest_release; // per column; infinite if it feeds no class
-    int *first_of_column;  // index + 1 of a source, or 0
-    uint64_t *busy;        // a bit per lane that has a run or an event, or a score for one
+    float *lowest_release;      // per column; infinite if it feeds no class
+    float *wakes_above;         // the same in whole blocks, but infinite while its lanes are busy
+    int *first_of_column;       // index + 1 of a source, or 0
+    uint64_t *busy;             // a bit per lane that has a run or an event, or a score for one
+    bool is_idle;               // no lane is busy
+    float least_release[BLOCK]; // of all columns, repeated
     int64_t frame;
     Detection *waiting; // in order, from `first` up to `end`
     size_t first, end, capacity;
@@ -89,11 +93,12 @@ Detector *detector_create(const DetectorSetup *setup, Error *err) {
         .lanes = allocate(setup->class_count, sizeof(Lane), err),
         .sources = allocate(source_count, sizeof(Source), err),
         .lowest_release = allocate(width, sizeof(float), err),
+        .wakes_above = allocate(ROUND_UP(width, BLOCK), sizeof(float), err),
         .first_of_column = allocate(width, sizeof(int), err),
         .busy = allocate(CEIL_DIV(setup->class_count, LANES_PER_WORD), sizeof(uint64_t), err),
     };
     if (!detector->lanes || !detector->sources || !detector->lowest_release ||
-        !detector->first_of_column || !detector->busy) {
+        !detector->wakes_above || !detector->first_of_column || !detector->busy) {
         detector_free(detector);
         return NULL;
     }
@@ -103,6 +108,14 @@ Detector *detector_create(const DetectorSetup *setup, Error *err) {
         detector->lanes[c].cooldown = frames_in(detector, setup->cooldowns[c]);
     for (int i = 0; i < source_count; i++)
         add_source(detector, i, map ? map->links[i] : (ClassLink){i, i});
+    float least = INFINITY;
+    for (int column = 0; column < ROUND_UP(width, BLOCK); column++) {
+        detector->wakes_above[column] =
+            column < width ? detector->lowest_release[column] : INFINITY;
+        least = MIN(least, detector->wakes_above[column]);
+    }
+    for (int i = 0; i < BLOCK; i++)
+        detector->least_release[i] = least;
     return detector;
 }
 
@@ -112,6 +125,7 @@ void detector_free(Detector *detector) {
     free(detector->lanes);
     free(detector->sources);
     free(detector->lowest_release);
+    free(detector->wakes_above);
     free(detector->first_of_column);
     free(detector->busy);
     free(detector->waiting);
@@ -219,25 +233,36 @@ static bool is_quiet_block(const float *scores, const float *releases) {
     return !above;
 }
 
-static void wake_lanes(Detector *detector, const float *scores) {
-    const float *releases = detector->lowest_release;
+// `readable` counts the scores from this frame's on, later frames included.
+static void wake_lanes(Detector *detector, const float *scores, size_t readable) {
+    float *releases = detector->wakes_above;
     for (int start = 0; start < detector->width; start += BLOCK) {
-        int end = MIN(start + BLOCK, detector->width);
-        if (end - start == BLOCK && is_quiet_block(scores + start, releases + start))
+        if ((size_t)start + BLOCK <= readable && is_quiet_block(scores + start, releases + start))
             continue;
-        for (int column = start; column < end; column++) {
-            int i = scores[column] > releases[column] ? detector->first_of_column[column] : 0;
-            for (; i; i = detector->sources[i - 1].next_of_column) {
-                int lane = detector->sources[i - 1].lane;
+        for (int column = start; column < MIN(start + BLOCK, detector->width); column++) {
+            if (!(scores[column] > releases[column]))
+                continue;
+            releases[column] = INFINITY;
+            for (int i = detector->first_of_column[column]; i;
+                 i = detector->sources[i - 1].next_of_column) {
+                unsigned lane = detector->sources[i - 1].lane;
                 detector->busy[lane / LANES_PER_WORD] |= (uint64_t)1 << lane % LANES_PER_WORD;
             }
         }
     }
 }
 
-static bool push_frame(Detector *detector, const float *scores, Error *err) {
+static void rest_lane(Detector *detector, unsigned lane) {
+    detector->busy[lane / LANES_PER_WORD] &= ~((uint64_t)1 << lane % LANES_PER_WORD);
+    for (int i = detector->lanes[lane].first_source; i; i = detector->sources[i - 1].next_of_lane) {
+        int column = detector->sources[i - 1].column;
+        detector->wakes_above[column] = detector->lowest_release[column];
+    }
+}
+
+static bool push_frame(Detector *detector, const float *scores, size_t readable, Error *err) {
     int64_t earliest = detector->frame + 1; // of the onsets still to come
-    wake_lanes(detector, scores);
+    wake_lanes(detector, scores, readable);
     for (int word = 0; word < CEIL_DIV(detector->setup.class_count, LANES_PER_WORD); word++)
         for (uint64_t bits = detector->busy[word]; bits; bits &= bits - 1) {
             int bit = __builtin_ctzll(bits);
@@ -248,16 +273,34 @@ static bool push_frame(Detector *detector, const float *scores, Error *err) {
             if (open->count)
                 earliest = MIN(earliest, open->start);
             else
-                detector->busy[word] &= ~((uint64_t)1 << bit);
+                rest_lane(detector, word * LANES_PER_WORD + bit);
         }
+    detector->is_idle = earliest > detector->frame;
     detector->frame++;
     return detector->first == detector->end || release(detector, seconds(detector, earliest), err);
 }
 
+// How many of the scores come before the first that could wake a lane.
+static size_t count_quiet(const Detector *detector, const float *scores, size_t count) {
+    size_t quiet = 0;
+    while (quiet + BLOCK <= count && is_quiet_block(scores + quiet, detector->least_release))
+        quiet += BLOCK;
+    while (quiet < count && scores[quiet] <= detector->least_release[0])
+        quiet++;
+    return quiet;
+}
+
 bool detector_push(Detector *detector, const float *scores, int frame_count, Error *err) {
-    for (int f = 0; f < frame_count; f++)
-        if (!push_frame(detector, scores + (size_t)f * detector->width, err))
+    size_t width = detector->width, count = frame_count * width;
+    for (size_t at = 0; at < count; at += width) {
+        if (detector->is_idle) {
+            size_t frames = count_quiet(detector, scores + at, count - at) / width;
+            detector->frame += (int64_t)frames;
+            at += frames * width;
+        }
+        if (at < count && !push_frame(detector, scores + at, count - at, err))
             return false;
+    }
     return true;
 }
 

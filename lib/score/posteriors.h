@@ -12,8 +12,8 @@ typedef struct {
     float *tags; // [window_count][classes]
     int *window_starts, window_count;
 
-    // From a score file, which has more digits than a float and may have uneven frames.
-    double *precise; // like `values`
+    // From a score file, which may have more digits than a float, and uneven frames.
+    double *precise; // [classes][frame_count]; NULL if `values` holds the scores exactly
     double *edges;   // [frame_count + 1], in seconds
 
     size_t capacity, tag_capacity, window_capacity;

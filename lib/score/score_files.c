@@ -13,7 +13,7 @@
 
 enum { ONSET, OFFSET, MICROSECONDS = 1000000 };
 static const Column COLUMNS[] = {{ONSET_NAMES, false}, {OFFSET_NAMES, false}};
-static const TableFormat FORMAT = {.columns = COLUMNS, COUNT_OF(COLUMNS)};
+static const TableFormat FORMAT = {.columns = COLUMNS, COUNT_OF(COLUMNS), .all_numbers = true};
 
 static bool holds_scores(const Table *table, int field) {
     return field != table_field(table, ONSET) && field != table_field(table, OFFSET) &&
@@ -54,33 +54,62 @@ typedef struct {
     Table *table;
     int *fields, classes;
     ClipScores *clip;
-    size_t precise_capacity, edge_capacity;
+    double *scores; // [frames][classes]
+    size_t score_capacity, edge_capacity;
 } ScoreFile;
+
+ALWAYS_INLINE bool read_time(const ScoreFile *f, int column, double min, double *seconds,
+                             Error *err) {
+    const double *numbers = table_numbers(f->table);
+    int field = table_field(f->table, column);
+    if (!numbers || numbers[field] < min || numbers[field] > MAX_LABEL_SECONDS)
+        return table_number(f->table, field, min, MAX_LABEL_SECONDS, seconds, err);
+    *seconds = numbers[field];
+    return true;
+}
 
 static bool read_frame(ScoreFile *f, Error *err) {
     ClipScores *clip = f->clip;
     size_t frame = clip->frame_count, at = frame * f->classes;
     double onset, offset;
-    if (!RESERVE(clip->values, clip->capacity, at + f->classes, err) ||
-        !RESERVE(clip->precise, f->precise_capacity, at + f->classes, err) ||
+    if (!RESERVE(f->scores, f->score_capacity, at + f->classes, err) ||
         !RESERVE(clip->edges, f->edge_capacity, frame + 2, err) ||
-        !table_number(f->table, table_field(f->table, ONSET), 0, MAX_LABEL_SECONDS, &onset, err) ||
-        !table_number(f->table, table_field(f->table, OFFSET), onset, MAX_LABEL_SECONDS, &offset,
-                      err))
+        !read_time(f, ONSET, 0, &onset, err) || !read_time(f, OFFSET, onset, &offset, err))
         return false;
     if (frame && (fabs(onset - clip->duration) > 1e-5 || onset < clip->edges[frame - 1]))
         return FAIL_AT(f->table, err, "the frame starts at %g, but the one before ends at %g",
                        onset, clip->duration);
     clip->edges[frame] = onset;
     clip->edges[frame + 1] = clip->duration = offset;
+    const double *numbers = table_numbers(f->table);
     for (int c = 0; c < f->classes; c++) {
-        if (!table_number(f->table, f->fields[c] - 1, -FLT_MAX, FLT_MAX, &clip->precise[at + c],
-                          err))
+        int field = f->fields[c] - 1;
+        if (numbers)
+            f->scores[at + c] = numbers[field];
+        else if (!table_number(f->table, field, -FLT_MAX, FLT_MAX, &f->scores[at + c], err))
             return false;
-        clip->values[at + c] = (float)clip->precise[at + c];
     }
     clip->frame_count++;
     return true;
+}
+
+static bool store_scores(const ScoreFile *f, Error *err) {
+    ClipScores *clip = f->clip;
+    size_t frames = clip->frame_count, count = frames * f->classes;
+    if (!RESERVE(clip->values, clip->capacity, count, err))
+        return false;
+    bool were_floats = true;
+    for (size_t i = 0; i < count; i++) {
+        clip->values[i] = (float)f->scores[i];
+        were_floats &= clip->values[i] == f->scores[i];
+    }
+    if (were_floats)
+        return true;
+    clip->precise = allocate(count, sizeof *clip->precise, err);
+    for (int c = 0; clip->precise && c < f->classes; c++)
+        for (size_t frame = 0; frame < frames; frame++)
+            clip->precise[c * frames + frame] = f->scores[frame * f->classes + c];
+    return clip->precise;
 }
 
 typedef struct {
@@ -99,7 +128,9 @@ static bool read_file(void *context, int i, Error *err) {
     bool found = true, ok = file.fields && find_classes(file.table, classes, file.fields, err);
     while (ok && found)
         ok = table_next(file.table, &found, err) && (!found || read_frame(&file, err));
+    ok = ok && store_scores(&file, err);
     table_close(file.table);
+    free(file.scores);
     free(file.fields);
     return ok;
 }

@@ -34,11 +34,11 @@ static bool fill_class_rocs(void *context, int label, Error *err) {
     if (work->posteriors && criteria->thresholds)
         return roc_grid(rocs, references, work->posteriors, label, criteria->psds,
                         criteria->psds_count, criteria->thresholds, err);
+    if (work->posteriors)
+        return roc_sweep(rocs, references, label, work->posteriors, label, criteria->psds,
+                         criteria->psds_count, criteria->for_resampling, err);
     bool ok = true;
     for (int s = 0; ok && s < criteria->psds_count; s++) {
-        if (work->posteriors)
-            ok = roc_sweep(rocs[s], references, label, work->posteriors, label, &criteria->psds[s],
-                           criteria->for_resampling, err);
         for (int i = 0; ok && i < work->point_count; i++)
             ok = roc_add_point(rocs[s], references, label, &work->points[i].tracks[label],
                                &criteria->psds[s], err);

@@ -146,20 +146,19 @@ static bool open_node(Sweep *s, int depth, double score, Position start, Error *
     return true;
 }
 
-static double score_at(const Header *header, const ClipScores *clip, int frame, int column) {
-    size_t at = (size_t)frame * header->width + column;
-    return clip->precise ? clip->precise[at] : clip->values[at];
-}
-
-static bool sweep_clip(Sweep *s, const Header *header, const ClipScores *clip, int column,
+// `scores` are the clip's of one class.
+static bool sweep_clip(Sweep *s, const Header *header, const ClipScores *clip, const double *scores,
                        Error *err) {
+    const double floor = s->floor;
     int depth = 0;
     if (!make_room(s, depth, err))
         return false;
     s->stack[0] = (Node){.score = -INFINITY};
     for (int frame = 0; frame <= clip->frame_count; frame++) {
-        double score = frame < clip->frame_count ? score_at(header, clip, frame, column) : s->floor;
-        score = score > s->floor ? score : -INFINITY;
+        while (!depth && frame < clip->frame_count && scores[frame] <= floor)
+            frame++;
+        double score = frame < clip->frame_count ? scores[frame] : floor;
+        score = score > floor ? score : -INFINITY;
         if (score == s->stack[depth].score)
             continue;
         Position now = advance(s, clip_edge(header, clip, frame));
@@ -170,49 +169,92 @@ static bool sweep_clip(Sweep *s, const Header *header, const ClipScores *clip, i
     return true;
 }
 
+// One class's scores side by side, where each setting finds them in the cache.
+typedef struct {
+    double *scores; // clip after clip
+    double *peaks;  // of the clips without the class, rising
+    int peak_count;
+} ClassScores;
+
 // -INFINITY if the frame that has it takes no time.
-static double peak_score(const Header *header, const ClipScores *clip, int column) {
+static double peak_score(const Header *header, const ClipScores *clip, const double *scores) {
     double peak = -INFINITY;
     int at = 0;
     for (int frame = 0; frame < clip->frame_count; frame++) {
-        double score = score_at(header, clip, frame, column);
-        at = score > peak ? frame : at;
-        peak = MAX(peak, score);
+        at = scores[frame] > peak ? frame : at;
+        peak = MAX(scores[frame], peak);
     }
     bool lasts = clip->frame_count && clip_edge(header, clip, at + 1) > clip_edge(header, clip, at);
     return lasts ? peak : -INFINITY;
 }
 
-// A clip without the class has a false positive at every threshold below its peak. Once enough
-// clips have one, no lower threshold is within max_efpr, which spares most frames the sweep.
-static bool find_floor(Sweep *s, int label, const Posteriors *posteriors, int column, Error *err) {
-    const References *r = s->references;
-    double *peaks = allocate(r->clip_count, sizeof *peaks, err);
-    if (!peaks)
+// A short clip ends before the processor starts to fetch ahead, so the next one is asked for.
+static void copy_column(const ClipScores *clip, const ClipScores *next, size_t width, size_t column,
+                        double *scores) {
+    size_t frames = clip->frame_count;
+    if (clip->precise) {
+        memcpy(scores, clip->precise + column * frames, frames * sizeof *scores);
+        return;
+    }
+    for (size_t frame = 0; frame < frames; frame++) {
+        if (frame < (size_t)next->frame_count)
+            __builtin_prefetch(next->values + frame * width + column);
+        scores[frame] = clip->values[frame * width + column];
+    }
+}
+
+static bool gather(ClassScores *to, const References *r, int label, const Posteriors *posteriors,
+                   int column, Error *err) {
+    size_t total = 0, width = posteriors->header.width;
+    for (int i = 0; i < r->clip_count; i++)
+        total += posteriors->clips[i].frame_count;
+    to->scores = allocate(total, sizeof *to->scores, err);
+    to->peaks = allocate(r->clip_count, sizeof *to->peaks, err);
+    if (!to->scores || !to->peaks)
         return false;
-    int count = 0;
-    for (int clip = 0; clip < r->clip_count; clip++)
-        if (!track_spans(&r->lasting.tracks[label], clip).count)
-            peaks[count++] = peak_score(&posteriors->header, &posteriors->clips[clip], column);
-    qsort(peaks, count, sizeof *peaks, compare_doubles);
-    double affordable = floor(s->setting->max_efpr / s->false_positive_cost);
-    if (affordable < count)
-        s->floor = peaks[count - 1 - (int)affordable];
-    free(peaks);
+    double *scores = to->scores;
+    for (int i = 0; i < r->clip_count; i++) {
+        const ClipScores *clip = &posteriors->clips[i];
+        copy_column(clip, i + 1 < r->clip_count ? clip + 1 : clip, width, column, scores);
+        if (!track_spans(&r->lasting.tracks[label], i).count)
+            to->peaks[to->peak_count++] = peak_score(&posteriors->header, clip, scores);
+        scores += clip->frame_count;
+    }
+    qsort(to->peaks, to->peak_count, sizeof *to->peaks, compare_doubles);
     return true;
 }
 
-bool roc_sweep(Roc *roc, const References *references, int label, const Posteriors *posteriors,
-               int column, const PsdsSetting *setting, bool for_resampling, Error *err) {
-    Sweep s = {references, setting, false_positive_cost(references), .floor = -INFINITY};
-    bool ok = (s.cursors = allocate(references->class_count, sizeof *s.cursors, err)) &&
-              (for_resampling || find_floor(&s, label, posteriors, column, err));
-    for (int clip = 0; ok && clip < references->clip_count; clip++) {
-        start_clip(&s, clip, label);
-        ok = sweep_clip(&s, &posteriors->header, &posteriors->clips[clip], column, err);
+// A clip without the class has a false positive at every threshold below its peak. Once enough
+// clips have one, no lower threshold is within max_efpr, which spares most frames the sweep.
+static double find_floor(const Sweep *s, const ClassScores *class) {
+    double affordable = floor(s->setting->max_efpr / s->false_positive_cost);
+    if (affordable >= class->peak_count)
+        return -INFINITY;
+    return class->peaks[class->peak_count - 1 - (int)affordable];
+}
+
+bool roc_sweep(Roc *const *rocs, const References *references, int label,
+               const Posteriors *posteriors, int column, const PsdsSetting *settings,
+               int setting_count, bool for_resampling, Error *err) {
+    Sweep s = {references, .false_positive_cost = false_positive_cost(references)};
+    ClassScores class = {0};
+    s.cursors = allocate(references->class_count, sizeof *s.cursors, err);
+    bool ok = s.cursors && gather(&class, references, label, posteriors, column, err);
+    for (int i = 0; ok && i < setting_count; i++) {
+        s.setting = &settings[i];
+        s.floor = for_resampling ? -INFINITY : find_floor(&s, &class);
+        s.moves.count = 0;
+        const double *scores = class.scores;
+        for (int clip = 0; ok && clip < references->clip_count; clip++) {
+            start_clip(&s, clip, label);
+            ok = sweep_clip(&s, &posteriors->header, &posteriors->clips[clip], scores, err);
+            scores += posteriors->clips[clip].frame_count;
+        }
+        ok = ok && moves_to_roc(&s.moves, &references->lasting.tracks[label], s.setting,
+                                for_resampling, rocs[i], err);
     }
-    ok = ok && moves_to_roc(&s.moves, &references->lasting.tracks[label], setting, for_resampling,
-                            roc, err);
+    free(class.scores);
+    free(class.peaks);
     free(s.cursors);
     free(s.stack);
     free(s.covered);

@@ -6,8 +6,9 @@
 
 // Every distinct score is a threshold, and overlaps are compared to 6 decimals, as in
 // sed_scores_eval. Unless `for_resampling`, points past the last within max_efpr are dropped.
-bool roc_sweep(Roc *roc, const References *references, int label, const Posteriors *posteriors,
-               int column, const PsdsSetting *setting, bool for_resampling, Error *err);
+bool roc_sweep(Roc *const *rocs, const References *references, int label,
+               const Posteriors *posteriors, int column, const PsdsSetting *settings,
+               int setting_count, bool for_resampling, Error *err);
 
 // The thresholds (i + 1/2) / count, each scored like an event list. `rocs` has one per setting.
 bool roc_grid(Roc *const *rocs, const References *references, const Posteriors *posteriors,

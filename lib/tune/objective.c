@@ -70,7 +70,8 @@ bool objective_psds(const ClassSubset *subset, int metric, double *value, Error 
     for (int c = 0; ok && c < count; c++) {
         int label = subset->first + c;
         Roc roc = {0};
-        ok = roc_sweep(&roc, subset->references, label, &subset->scores, c, setting, false, err) &&
+        ok = roc_sweep(&(Roc *){&roc}, subset->references, label, &subset->scores, c, setting, 1,
+                       false, err) &&
              class_curve(subset->references, label, &roc, setting->max_efpr, NULL, &curves[c], err);
         free(roc.items);
     }

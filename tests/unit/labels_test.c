@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -123,6 +124,52 @@ static void decimals_equal_strtod(void **state) {
     }
 }
 
+// Beside halfway between two doubles, where an approximate product would round the wrong way.
+static void decimals_near_halves_equal_strtod(void **state) {
+    (void)state;
+    Random random = random_seeded(4);
+    for (int round = 0; round < 100000; round++) {
+        char text[64], mark;
+        double value, below = ldexp(random_uniform(&random, 1, 2), round % 90 - 30);
+        long double half = ((long double)below + nextafter(below, INFINITY)) / 2;
+        snprintf(text, sizeof text, round % 2 ? "%.*Lg" : "%#.*Lg", 16 + round % 7, half);
+        assert_ok(decimal_parse(text, 0, 1e30, &value, &mark, &err), err);
+        assert_true(value == strtod(text, NULL));
+    }
+}
+
+static void rows_of_numbers_split_as_others_do(void **state) {
+    (void)state;
+    enum { COUNT = 3 };
+    Random random = random_seeded(5);
+    int split = 0;
+    for (int round = 0; round < 20000; round++) {
+        char row[128], copy[128], *texts[COUNT];
+        double values[COUNT];
+        int length =
+            snprintf(row, sizeof row, "%d;%.*f;%.*g", round, round % 22,
+                     random_uniform(&random, 0, 9), round % 19, random_uniform(&random, 0, 1e-3));
+        if (round % 2)
+            row[(int)random_uniform(&random, 0, length - 1)] = ";., \"e-/:7\xb9"[round / 2 % 11];
+        memcpy(copy, row, sizeof row);
+        if (!decimal_split(row, (size_t)length, ';', '.', COUNT, texts, values)) {
+            assert_string_equal(row, copy);
+            continue;
+        }
+        Fields fields = {0};
+        assert_ok(fields_split(&fields, copy, (size_t)length, ';', &err), err);
+        assert_int_equal(fields.count, COUNT);
+        for (int i = 0; i < COUNT; i++) {
+            char *end;
+            assert_string_equal(texts[i], fields.items[i]);
+            assert_true(values[i] == strtod(texts[i], &end) && !*end);
+        }
+        fields_free(&fields);
+        split++;
+    }
+    assert_true(split > 5000);
+}
+
 static bool bind_weak(const char *text, ClipLabels *bound) {
     static const char *const clip_names[] = {"x/a.wav", "y/a.wav", "x/b.flac", "Y_1.000_2.000"};
     Names clips = {0}, classes = {0};
@@ -169,6 +216,8 @@ int main(void) {
         cmocka_unit_test(written_fields_read_back),
         cmocka_unit_test(damaged_rows_give_events_or_a_place),
         cmocka_unit_test(decimals_equal_strtod),
+        cmocka_unit_test(decimals_near_halves_equal_strtod),
+        cmocka_unit_test(rows_of_numbers_split_as_others_do),
         cmocka_unit_test(rows_find_their_clips),
     };
     close(mkstemp(path));
