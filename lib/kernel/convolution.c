@@ -31,14 +31,19 @@ static Tiles tiles_at(float *values, int count, int channels, Dtype dtype) {
 
 // The patches of one input channel go row by row as they are.
 static bool takes_row_kernels(const Convolution *conv) {
-    return conv->by_rows && conv->inputs > 1;
+    return (conv->by_rows || conv->dtype == DTYPE_INT8) && conv->inputs > 1;
 }
 
+static size_t filters_size(const Convolution *conv) {
+    return conv->inputs == 1 ? (size_t)TAPS * conv->outputs
+                             : position_count(conv->bands) * filter_stride(conv);
+}
+
+// Scratch for packing follows the filters.
 size_t convolution_packed_size(const Convolution *conv) {
     if (takes_row_kernels(conv))
         return row_convolution_packed_size(conv);
-    return conv->inputs == 1 ? (size_t)TAPS * conv->outputs
-                             : position_count(conv->bands) * filter_stride(conv);
+    return filters_size(conv) + (size_t)TAPS * conv->inputs * PANEL;
 }
 
 void convolution_pack(const Convolution *conv, const float *weights, const float *scale) {
@@ -48,9 +53,15 @@ void convolution_pack(const Convolution *conv, const float *weights, const float
         return;
     }
     if (conv->inputs > 1) {
-        Filters filters = {
-            weights, conv->bands,         conv->inputs,   conv->outputs,
-            taps,    conv->inputs * taps, .scale = scale, .missing_rows = conv->missing_rows};
+        Filters filters = {weights,
+                           conv->bands,
+                           conv->inputs,
+                           conv->outputs,
+                           taps,
+                           conv->inputs * taps,
+                           .scale = scale,
+                           .missing_rows = conv->missing_rows,
+                           .panel = conv->packed + filters_size(conv)};
         KERNELS(winograd_kernels)
             ->filters(&filters, conv->dtype, conv->packed, filter_stride(conv));
         return;
@@ -70,7 +81,8 @@ void convolution_pack_transposed(const Convolution *conv, const float *weights) 
                        conv->outputs * taps,
                        taps,
                        .flipped = true,
-                       .missing_rows = conv->missing_rows};
+                       .missing_rows = conv->missing_rows,
+                       .panel = conv->packed + filters_size(conv)};
     KERNELS(winograd_kernels)->filters(&filters, conv->dtype, conv->packed, filter_stride(conv));
 }
 
@@ -79,7 +91,9 @@ int convolution_strip_rows(const Convolution *conv) {
         return row_convolution_strip_rows(conv);
     if (conv->inputs == 1)
         return 2 * CEIL_DIV(PATCH_FLOATS, 2 * conv->bands * conv->outputs);
-    return TILE * CEIL_DIV(STRIP_TILES, tile_count(1, conv->bands));
+    // Small filters stay in the L2 cache, and a short strip leaves them the room.
+    const bool is_small = conv->dtype == DTYPE_INT16 && conv->inputs <= 64;
+    return TILE * CEIL_DIV(STRIP_TILES / (is_small ? 2 : 1), tile_count(1, conv->bands));
 }
 
 size_t convolution_scratch_size(const Convolution *conv) {
@@ -119,13 +133,12 @@ static float largest_input(const float *image, const Strip *strip) {
     const size_t row_size = (size_t)strip->bands * strip->channels;
     const int first = MAX(strip->first - 1, 0);
     const int end = MIN(strip->first + strip->rows + 1, strip->frames);
-    return KERNELS(gemm_kernels)->largest(image + first * row_size, (end - first) * row_size);
+    return KERNELS(convert_kernels)->largest(image + first * row_size, (end - first) * row_size);
 }
 
 static void winograd_forward(const Convolution *conv, const float *image, const Strip *strip,
                              const float *bias, bool add, float *out, float *scratch) {
     const WinogradKernels *winograd = KERNELS(winograd_kernels);
-    const GemmKernels *products = KERNELS(gemm_kernels);
     const int count = tile_count(strip->rows, conv->bands), positions = position_count(conv->bands);
     Tiles in = tiles_at(scratch, count, conv->inputs, conv->dtype);
     if (conv->dtype == DTYPE_INT16)
@@ -138,16 +151,10 @@ static void winograd_forward(const Convolution *conv, const float *image, const 
         int width = MIN(OUTPUT_BLOCK, conv->outputs - first);
         Tiles sums = tiles_at(scratch + positions * in.stride, count, width, DTYPE_FP32);
         Packed filters = {conv->packed + packed_size(conv->inputs, first, conv->dtype),
-                          conv->inputs, width, conv->dtype, 0};
+                          conv->inputs, width, .dtype = conv->dtype};
         Gemm gemm = packed_gemm(&filters, in.values, count, sums.values);
         gemm.a_scale = in.scale;
-        for (int at = 0; at < positions; at++) {
-            products->multiply(&gemm);
-            gemm.a += in.stride;
-            gemm.b += filter_stride(conv);
-            gemm.b_scales += filter_stride(conv);
-            gemm.c += sums.stride;
-        }
+        multiply_positions(gemm, positions, in.stride, filter_stride(conv), sums.stride);
         winograd->output(&sums, &out_strip, bias ? bias + first : NULL, add, out + first);
     }
 }
@@ -174,7 +181,7 @@ void convolution_forward(const Convolution *conv, const float *image, const Stri
 size_t convolution_sums_size(const Convolution *conv) {
     Convolution of_floats = *conv;
     of_floats.dtype = DTYPE_FP32;
-    return convolution_packed_size(&of_floats);
+    return filters_size(&of_floats);
 }
 
 void convolution_sum_strip(const Convolution *conv, const float *image, const Strip *strip,

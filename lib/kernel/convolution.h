@@ -7,11 +7,11 @@
 
 typedef struct {
     int bands, inputs, outputs; // inputs: 1 or a multiple of 16; outputs: a multiple of 16
-    Dtype dtype;                // of Winograd's products: fp32, bf16 or int16
+    Dtype dtype;                // of the products, with several inputs; int8 implies by_rows
     float *packed;              // [convolution_packed_size]
     int missing_rows; // of the weights and their gradient; see tap_count. 2 needs several inputs
     // For streaming: strips start on any row, and the results do not depend on where. It needs a
-    // bias, and cannot add to its output or be trained.
+    // bias, and cannot add to its output, be trained or take bf16.
     bool by_rows;
 } Convolution;
 

@@ -1,81 +1,55 @@
 #include "kernel/gemm.h"
 
-#include <math.h>
 #include <string.h>
 
+#include "kernel/convert.h"
+
 bool dtype_supported(Dtype dtype) {
+    const Variant variant = variant_active();
 #ifdef __x86_64__
-    if (dtype == DTYPE_INT16)
-        return variant_active() == VARIANT_AVX2 || variant_active() == VARIANT_AVX_VNNI;
-    if (dtype != DTYPE_FP32)
-        return variant_active() >= VARIANT_AVX512 && __builtin_cpu_supports("avx512bf16") &&
-               __builtin_cpu_supports("avx512vnni");
+    if (dtype == DTYPE_BF16)
+        return variant >= VARIANT_AVX512 && __builtin_cpu_supports("avx512bf16");
 #endif
-    return dtype == DTYPE_FP32;
+    return dtype == DTYPE_FP32 || (dtype == DTYPE_INT16 && variant >= VARIANT_AVX2) ||
+           (dtype == DTYPE_INT8 && variant_has_dot_products(variant));
 }
 
-// A row of a panel, from columns that lie `stride` apart.
-static inline void gather_row(const float *from, int stride, float row[PANEL]) {
-    if (stride == 1)
-        memcpy(row, from, PANEL * sizeof(float));
-    else
-        for (int j = 0; j < PANEL; j++)
-            row[j] = from[j * stride];
+void multiply_positions(Gemm gemm, int count, size_t a_stride, size_t b_stride, size_t c_stride) {
+    const GemmKernels *kernels = KERNELS(gemm_kernels);
+    for (int at = 0; at < count; at++) {
+        kernels->multiply(&gemm);
+        gemm.a += a_stride;
+        gemm.b += b_stride;
+        gemm.b_scales += b_stride;
+        gemm.c += c_stride;
+    }
 }
 
-// Fills the panel at `to`, from its columns at `from`. The loops over a row become vector code.
-static void fill_integers(const Packed *packed, const float *from, int k_stride, int j_stride,
-                          float *to) {
-    const bool bytes = packed->dtype == DTYPE_INT8;
-    const int bits = bytes ? 8 : 16, offset = bytes && packed->bound <= 0 ? 128 : 0;
-    const float rounder = 0x1.8p23f; // adding it leaves the nearest integer
-    float row[PANEL], sums[PANEL] = {0}, largest[PANEL] = {0}, scales[PANEL], inverses[PANEL];
-    int32_t starts[PANEL] = {0};
-    for (int k = 0; k < packed->depth; k++) {
-        gather_row(from + k * k_stride, j_stride, row);
+void packed_set_panel(const Packed *packed, int first, const float *from) {
+    Packed panel = *packed;
+    panel.values += packed_size(packed->depth, first, packed->dtype);
+    if (dtype_is_integer(packed->dtype))
+        KERNELS(convert_kernels)->pack_integers(from, &panel);
+    else if (packed->dtype == DTYPE_BF16)
+        KERNELS(convert_kernels)->pair_rows(from, packed->depth, PANEL, panel.values);
+    else if (from != panel.values)
+        memcpy(panel.values, from, (size_t)packed->depth * PANEL * sizeof(float));
+}
+
+void packed_fill(const Packed *packed, const float *from, int k_stride, int j_stride,
+                 float *scratch) {
+    for (int first = 0; first < packed->columns; first += PANEL) {
+        Columns columns = {.channels = packed->depth, .taps = 1};
         for (int j = 0; j < PANEL; j++) {
-            sums[j] += fabsf(row[j]);
-            largest[j] = MAX(fabsf(row[j]), largest[j]);
+            columns.values[j] = from + (size_t)(first + j) * j_stride;
+            columns.scales[j] = 1;
         }
-    }
-    for (int j = 0; j < PANEL; j++) {
-        scales[j] = bytes ? MAX(largest[j], 1e-30f) / INT8_MAX : int16_scale(sums[j], largest[j]);
-        inverses[j] = 1 / scales[j];
-    }
-    for (int k = 0; k < packed->depth; to += PANEL) {
-        uint32_t words[PANEL] = {0};
-        for (int shift = 0; shift < 32; shift += bits, k++) {
-            gather_row(from + k * k_stride, j_stride, row);
-            for (int j = 0; j < PANEL; j++) {
-                const int32_t whole = (int32_t)((row[j] * inverses[j] + rounder) - rounder);
-                words[j] |= ((uint32_t)whole & ((1u << bits) - 1)) << shift;
-                starts[j] -= offset * whole;
-            }
-        }
-        memcpy(to, words, sizeof words);
-    }
-    memcpy(to, scales, sizeof scales);
-    memcpy(to + PANEL, starts, sizeof starts);
-}
-
-void packed_fill(const Packed *packed, const float *from, int k_stride, int j_stride) {
-    if (dtype_is_integer(packed->dtype)) {
-        for (int column = 0; column < packed->columns; column += PANEL)
-            fill_integers(packed, from + column * j_stride, k_stride, j_stride,
-                          packed->values + packed_size(packed->depth, column, packed->dtype));
-        return;
-    }
-    float *to = packed->values;
-    for (int column = 0; column < packed->columns; column += PANEL) {
-        for (int row = 0; row < packed->depth; row += PANEL) {
-            float square[PANEL * PANEL], *gathered = packed->dtype == DTYPE_BF16 ? square : to;
-            for (int k = 0; k < PANEL; k++)
-                for (int j = 0; j < PANEL; j++)
-                    gathered[k * PANEL + j] = from[(row + k) * k_stride + (column + j) * j_stride];
-            if (packed->dtype == DTYPE_BF16)
-                KERNELS(gemm_kernels)->pair_rows(square, PANEL, PANEL, to);
-            to += packed_size(PANEL, PANEL, packed->dtype);
-        }
+        if (k_stride == 1)
+            KERNELS(convert_kernels)->gather(&columns, scratch);
+        else
+            for (size_t k = 0; k < (size_t)packed->depth; k++)
+                memcpy(scratch + k * PANEL, from + k * k_stride + first, PANEL * sizeof(float));
+        packed_set_panel(packed, first, scratch);
     }
 }
 
@@ -85,60 +59,58 @@ Gemm packed_gemm(const Packed *packed, const float *a, int rows, float *c) {
     gemm.b_row = PANEL;
     gemm.b_panel = (ptrdiff_t)packed_size(packed->depth, PANEL, packed->dtype);
     gemm.b_scales = packed->values + depth * PANEL;
+    gemm.end_part = packed_parts(packed);
     gemm.dtype = packed->dtype;
     return gemm;
 }
 
-Gemm converted_gemm(const Packed *packed, const float *a, int rows, float *c, float *scratch) {
+// Integers fill at most half of `scratch`, and their scales follow.
+Gemm converted_gemm(const Packed *packed, const float *a, int groups, int rows, float *c,
+                    float *scratch) {
+    const ConvertKernels *convert = KERNELS(convert_kernels);
     const size_t count = (size_t)rows * packed->depth;
-    Gemm gemm = packed_gemm(packed, packed->dtype == DTYPE_FP32 ? a : scratch, rows, c);
+    Gemm gemm = packed_gemm(packed, packed->dtype == DTYPE_FP32 ? a : scratch, groups * rows, c);
     if (packed->dtype == DTYPE_BF16)
-        KERNELS(gemm_kernels)->pair_columns(a, count, scratch);
-    if (dtype_is_integer(packed->dtype))
-        gemm.a_scale = KERNELS(gemm_kernels)->quantise(a, count, packed->bound, scratch);
+        convert->pair_columns(a, groups * count, scratch);
+    if (!dtype_is_integer(packed->dtype))
+        return gemm;
+    float *scales = scratch + groups * count / 2;
+    gemm.a_scales = groups > 1 ? scales : NULL;
+    for (size_t group = 0; group < (size_t)groups; group++, a += count) {
+        const Quantisation as = quantisation_for(
+            packed, packed->bound > 0 ? packed->bound : convert->largest(a, count));
+        convert->quantise(a, 1, count, as, scratch + group * rows * gemm.depth, 0);
+        gemm.a_scale = as.scale;
+        for (int row = 0; groups > 1 && row < rows; row++)
+            *scales++ = as.scale;
+    }
     return gemm;
 }
 
 void packed_multiply(const Packed *packed, const float *a, int rows, const float *bias, bool add,
                      float *c, float *scratch) {
-    Gemm gemm = converted_gemm(packed, a, rows, c, scratch);
+    Gemm gemm = converted_gemm(packed, a, 1, rows, c, scratch);
     gemm.bias = bias;
     gemm.add = add;
     KERNELS(gemm_kernels)->multiply(&gemm);
 }
 
-// Integers share a scale, which is measured. Floats are summed in one order for any count of rows.
-void packed_multiply_groups(const Packed *packed, const float *a, int groups, int rows,
-                            const float *bias, float *c, float *scratch) {
-    const size_t all = (size_t)groups * rows,
-                 step = dtype_is_integer(packed->dtype) ? (size_t)rows : all;
-    for (size_t row = 0; row < all; row += step)
-        packed_multiply(packed, a + row * packed->depth, (int)step, bias, false,
-                        c + row * packed->columns, scratch);
-}
-
 void packed_multiply_step(const Packed *packed, const float *a, int rows, int step,
                           const float *bias, bool add, float *c, float *scratch) {
-    Gemm gemm = converted_gemm(packed, a, rows, c, scratch);
+    Gemm gemm = converted_gemm(packed, a, 1, rows, c, scratch);
     gemm.bias = bias;
     gemm.add = add;
-    if (step % 2) {
-        gemm.a += gemm.depth - 1;
-        gemm.b += (gemm.depth - 1) * gemm.b_row;
-        gemm.a_step = -1;
-        gemm.b_row = -gemm.b_row;
-        gemm.from_the_right = true;
-    }
+    if (step % 2)
+        gemm_reverse(&gemm);
     KERNELS(gemm_kernels)->multiply(&gemm);
 }
 
 void add_outer_products(const float *a, int a_width, const float *b, int b_width, int rows,
                         bool paired, float *c, float *scratch) {
-    const GemmKernels *kernels = KERNELS(gemm_kernels);
     if (paired) {
         float *b_pairs = scratch + (rows + 1) / 2 * a_width;
-        kernels->pair_rows(a, rows, a_width, scratch);
-        kernels->pair_rows(b, rows, b_width, b_pairs);
+        KERNELS(convert_kernels)->pair_rows(a, rows, a_width, scratch);
+        KERNELS(convert_kernels)->pair_rows(b, rows, b_width, b_pairs);
         a = scratch;
         b = b_pairs;
         rows = (rows + 1) / 2;
@@ -147,5 +119,5 @@ void add_outer_products(const float *a, int a_width, const float *b, int b_width
     transpose_a(&gemm);
     gemm.add = true;
     gemm.dtype = paired ? DTYPE_BF16 : DTYPE_FP32;
-    kernels->multiply(&gemm);
+    KERNELS(gemm_kernels)->multiply(&gemm);
 }

@@ -62,7 +62,11 @@ typedef struct {
 
     // An integer stands for itself times a scale.
     float a_scale;
-    const float *b_scales; // a row laid out as b's; PANEL further on, the int32 that sums start at
+    const float *a_scales; // [rows], in its place; or NULL
+    // A row laid out as b's. In int8, each PANEL further on holds what one part of the depth adds
+    // to the sums if a is all zeros, negated; see Packed.in_thirds.
+    const float *b_scales;
+    int first_part, end_part; // those that the product covers
 } Gemm;
 
 // Of floats, with all three matrices dense.
@@ -87,50 +91,72 @@ static inline void transpose_a(Gemm *gemm) {
     gemm->a_step = gemm->rows;
 }
 
+// The same product, with b read from its end.
+static inline void gemm_reverse(Gemm *gemm) {
+    gemm->a += (gemm->depth - 1) * gemm->a_step;
+    gemm->b += (gemm->depth - 1) * gemm->b_row;
+    gemm->a_step = -gemm->a_step;
+    gemm->b_row = -gemm->b_row;
+    gemm->from_the_right = !gemm->from_the_right;
+}
+
 typedef struct {
     void (*multiply)(const Gemm *gemm);
     // lists [rows / SPARSE_ROWS][1 + depth] for dense rows of a, whose depth is a multiple of
     // PANEL.
     void (*find_nonzero)(const Gemm *gemm, int32_t *lists);
-    // [count] to [count / 2] pairs; `count` is a multiple of PANEL.
-    void (*pair_columns)(const float *from, size_t count, float *to);
-    // [rows][width] to [(rows + 1) / 2][width] pairs; `width` is a multiple of PANEL.
-    void (*pair_rows)(const float *from, int rows, int width, float *to);
-    // The largest magnitude, but above 0; `count` is a multiple of PANEL.
-    float (*largest)(const float *from, size_t count);
-    // [count] to the variant's integers, int8 or int16; returns their scale. See Packed.bound.
-    float (*quantise)(const float *from, size_t count, float bound, float *to);
 } GemmKernels;
 
 DECLARE_VARIANTS(GemmKernels, gemm_kernels);
 
+// Runs `gemm` `count` times, with its matrices so many floats further on each time.
+void multiply_positions(Gemm gemm, int count, size_t a_stride, size_t b_stride, size_t c_stride);
+
 // A right-hand matrix that is laid out once and used often: [columns / PANEL][depth][PANEL]
-// words. A panel of integers ends in two more rows: its scales, and what its sums start at.
+// words. A panel of integers ends in the rows of Gemm.b_scales.
 typedef struct {
     float *values;
     int depth, columns; // multiples of PANEL
     Dtype dtype;
     // If above 0, every left-hand value lies in 0 .. bound, which fixes its integer scale. Else the
-    // scale is measured, and int8 is stored plus 128.
+    // scale is measured.
     float bound;
+    bool in_thirds; // a product may take one or two thirds of the depth alone
 } Packed;
 
-static inline size_t packed_size(int depth, int columns, Dtype dtype) {
-    return (size_t)(word_count(dtype, depth) + 2 * dtype_is_integer(dtype)) * (size_t)columns;
+static inline int packed_parts(const Packed *packed) {
+    return packed->in_thirds ? 3 : 1;
 }
 
-// Takes (k, j) from from[k * k_stride + j * j_stride].
-void packed_fill(const Packed *packed, const float *from, int k_stride, int j_stride);
+// The left-hand integer that stands for 0. x86 takes unsigned bytes there, and ARM signed ones.
+static inline int zero_byte(const Packed *packed) {
+#ifdef __aarch64__
+    return packed->dtype == DTYPE_INT8 && packed->bound > 0 ? -128 : 0;
+#else
+    return packed->dtype == DTYPE_INT8 && packed->bound <= 0 ? 128 : 0;
+#endif
+}
+
+static inline size_t packed_size(int depth, int columns, Dtype dtype) {
+    const int last_rows = dtype == DTYPE_INT8 ? 1 + 3 : dtype == DTYPE_INT16;
+    return (size_t)(word_count(dtype, depth) + last_rows) * (size_t)columns;
+}
+
+// Fills the columns from `first` on from floats [depth][PANEL], which may be that very panel.
+void packed_set_panel(const Packed *packed, int first, const float *from);
+// Takes (k, j) from from[k * k_stride + j * j_stride]; one of the strides is 1. `scratch` holds
+// depth * PANEL floats.
+void packed_fill(const Packed *packed, const float *from, int k_stride, int j_stride,
+                 float *scratch);
 // The product with `rows` dense rows of `a`, which holds the same dtype as `packed`.
 Gemm packed_gemm(const Packed *packed, const float *a, int rows, float *c);
-// The same from fp32 rows, which it converts into `scratch` if need be.
-Gemm converted_gemm(const Packed *packed, const float *a, int rows, float *c, float *scratch);
+// The same from `groups` groups of fp32 rows, which it converts into `scratch` if need be. Each
+// group gets the result that it would alone.
+Gemm converted_gemm(const Packed *packed, const float *a, int groups, int rows, float *c,
+                    float *scratch);
 // c = a times packed, + bias or + c, from fp32 rows. `scratch` holds as many floats as `a`.
 void packed_multiply(const Packed *packed, const float *a, int rows, const float *bias, bool add,
                      float *c, float *scratch);
-// The same for `groups` groups of `rows` rows, each of which gets the result that it would alone.
-void packed_multiply_groups(const Packed *packed, const float *a, int groups, int rows,
-                            const float *bias, float *c, float *scratch);
 
 // packed_multiply for a few rows, in a run of many `step`s with one matrix that outgrows the L1
 // cache. Odd steps read the matrix from its end, where the step before has just left it in the

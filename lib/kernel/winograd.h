@@ -53,6 +53,7 @@ typedef struct {
     bool flipped;       // the taps are read backwards
     const float *scale; // [outputs] or NULL
     int missing_rows;   // whose taps are not stored, and count as 0
+    float *panel;       // scratch: TAPS * inputs * PANEL floats
 } Filters;
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "kernel/winograd.h"
 
+#include "kernel/convert.h"
 #include "kernel/dtypes.h"
 #include "kernel/winograd_lines.h"
 
@@ -142,19 +143,36 @@ static void output_gradient(const float *gradient, const Strip *strip, const Til
         output_gradient_as(gradient, strip, tiles, false);
 }
 
-// The filters from input `from` to LANES outputs from `first` on.
+// Fills filters->panel, [taps][inputs][PANEL], for the outputs from `first` on.
+static void gather_filters(const Filters *filters, int first) {
+    const int taps = tap_count(filters->missing_rows);
+    Columns columns = {.channels = filters->inputs, taps};
+    for (int j = 0; j < PANEL; j++) {
+        columns.values[j] = filters->values + (size_t)(first + j) * filters->output_stride;
+        columns.scales[j] = filters->scale ? filters->scale[first + j] : 1;
+    }
+    if (filters->input_stride == taps) {
+        KERNELS(convert_kernels)->gather(&columns, filters->panel);
+        return;
+    }
+    for (size_t input = 0; input < (size_t)filters->inputs; input++)
+        for (size_t tap = 0; tap < (size_t)taps; tap++)
+            UNROLL for (int j = 0; j < PANEL; j++)
+                filters->panel[(tap * filters->inputs + input) * PANEL + j] =
+                columns.values[j][input * filters->input_stride + tap] * columns.scales[j];
+}
+
+// The filters from input `from` to LANES outputs from `first` on, out of their gathered panel.
 static void filter_tile(const Filters *filters, int from, int first, Vec tile[MAX_POSITIONS]) {
-    const float *taps = filters->values + from * filters->input_stride;
-    Vec scale = filters->scale ? load(filters->scale + first) : splat(1), half[6][3], line[3];
-    for (int j = 0; j < 3; j++) {
+    const float *taps = filters->panel + from * PANEL + first % PANEL;
+    Vec half[6][3], line[3];
+    UNROLL for (int j = 0; j < 3; j++) {
         UNROLL for (int i = 0; i < 3; i++) {
             int tap = (filters->flipped ? TAPS - 1 - (3 * i + j) : 3 * i + j) -
                       first_tap(filters->missing_rows);
-            Vec gathered = {0};
-            if (tap >= 0 && tap < tap_count(filters->missing_rows))
-                UNROLL for (int lane = 0; lane < LANES; lane++) gathered[lane] =
-                    taps[(first + lane) * filters->output_stride + tap];
-            line[i] = gathered * scale;
+            line[i] = tap >= 0 && tap < tap_count(filters->missing_rows)
+                          ? load(taps + (size_t)tap * filters->inputs * PANEL)
+                          : splat(0);
         }
         filter_1d(line, &half[0][0] + j, 3);
     }
@@ -184,11 +202,15 @@ static void transform_filters(const Filters *filters, Dtype dtype, float *to, si
     for (int first = 0; first < filters->outputs; first += LANES) {
         float *column =
             to + first / PANEL * packed_size(filters->inputs, PANEL, dtype) + first % PANEL;
-        Vec tile[MAX_POSITIONS], second[MAX_POSITIONS], scales[MAX_POSITIONS];
+        Vec tile[MAX_POSITIONS], second[MAX_POSITIONS], factors[MAX_POSITIONS];
+        if (first % PANEL == 0)
+            gather_filters(filters, first);
         if (dtype == DTYPE_INT16) {
-            filter_scales(filters, first, scales);
-            for (int at = 0; at < positions; at++)
-                store(column + depth * PANEL + at * stride, scales[at]);
+            filter_scales(filters, first, factors);
+            for (int at = 0; at < positions; at++) {
+                store(column + depth * PANEL + at * stride, factors[at]);
+                factors[at] = 1 / factors[at];
+            }
         }
         for (int k = 0; k < depth; k++) {
             filter_tile(filters, dtype == DTYPE_FP32 ? k : 2 * k, first, tile);
@@ -198,7 +220,7 @@ static void transform_filters(const Filters *filters, Dtype dtype, float *to, si
                 store(column + k * PANEL + at * stride,
                       dtype == DTYPE_BF16 ? pair_lanes(tile[at], second[at])
                       : dtype == DTYPE_INT16
-                          ? int16_lanes(tile[at] / scales[at], second[at] / scales[at])
+                          ? int16_lanes(tile[at] * factors[at], second[at] * factors[at])
                           : tile[at]);
         }
     }

@@ -9,6 +9,20 @@ enum {
     TASK_ROWS = 32,      // or the next multiple of a strip
 };
 
+// Winograd's form in int16 takes fewer instructions than the direct one in int8, and is finer. But
+// it has up to eight times the bytes of weights, which do not pay where few pixels share them: in a
+// narrow image, or in a stream's single rows.
+static Dtype convolution_dtype(const Layer *layer) {
+    const int most_bands = layer->streams || layer->dtype == DTYPE_FP32 ? 16 : 4;
+    const bool suits_int8 = layer->in.bands <= most_bands && layer->in.channels >= 64;
+    return suits_int8 && allows_int8(layer, layer->node) ? DTYPE_INT8 : layer->dtype;
+}
+
+// Beside such coarse products, a sigmoid's error does not show.
+static bool is_approximate(const Layer *layer) {
+    return layer->dtype == DTYPE_BF16 || layer->has_int8;
+}
+
 static ConvBlock lay_out_block(const Layer *layer, Bump *bump) {
     const Block *node = &layer->block;
     const int bands = layer->in.bands, inputs = layer->in.channels, channels = layer->out.channels;
@@ -16,10 +30,11 @@ static ConvBlock lay_out_block(const Layer *layer, Bump *bump) {
     const int missing_rows = 3 - layer->node->window[0].size, outputs = layer->node->width;
     const Dtype gate_dtype = dtype_for(layer, layer->gate, channels);
     ConvBlock block = {
-        .conv = {bands, inputs, outputs, layer->dtype, NULL, missing_rows, layer->streams},
+        .conv = {bands, inputs, outputs, convolution_dtype(layer), NULL, missing_rows,
+                 layer->streams},
         .transposed = {bands, outputs, inputs, layer->dtype, NULL, missing_rows},
-        .gate = {.depth = channels, channels, gate_dtype},
-        .gate_transposed = {.depth = channels, channels, gate_dtype},
+        .gate = {.depth = channels, channels, .dtype = gate_dtype},
+        .gate_transposed = {.depth = channels, channels, .dtype = gate_dtype},
         .channels = channels,
         .row_size = bands * channels,
         .gated = node->activation == ACTIVATION_GLU,
@@ -36,9 +51,10 @@ static ConvBlock lay_out_block(const Layer *layer, Bump *bump) {
     block.bias = bump_alloc(bump, outputs);
     block.folded_norm = norm_lay_out(bump, channels);
     block.gate.values = bump_alloc(bump, gate_size);
+    block.panel = bump_alloc(bump, block.gated ? (size_t)channels * PANEL : 0);
     if (inputs == 1 && block.folded && block.gated && layer->input_count == 1 &&
         node->pool_time == 2 && node->pool_bands == 2) {
-        block.stem = (Stem){bands, channels, layer->dtype == DTYPE_BF16, NULL, missing_rows};
+        block.stem = (Stem){bands, channels, is_approximate(layer), NULL, missing_rows};
         block.stem.weights = bump_alloc(bump, stem_weight_count(&block.stem));
     }
     if (student)
@@ -74,6 +90,8 @@ static ConvScratch lay_out_scratch(const Layer *layer, const ConvBlock *block, i
     size_t convolution_size = convolution_scratch_size(&block->conv);
     if (layer->mode == MODE_STUDENT && block->keeps_y)
         convolution_size = MAX(convolution_size, convolution_scratch_size(&block->transposed));
+    if (block->gated && block->conv.inputs == 1)
+        convolution_size = MAX(convolution_size, STEM_SIDE * stem_padded_bands(block->conv.bands));
     ConvScratch scratch;
     scratch.y = bump_alloc(bump, (size_t)block->strip_rows * block->row_size);
     scratch.z = bump_alloc(bump, piece_size);
@@ -135,10 +153,11 @@ static void block_pack(const Layer *layer) {
     if (block.transposed.packed)
         convolution_pack_transposed(&block.transposed, weights);
     if (block.gated)
-        packed_fill(&block.gate, layer_tensor(layer, CONV_GATE_WEIGHT), 1, block.channels);
+        packed_fill(&block.gate, layer_tensor(layer, CONV_GATE_WEIGHT), 1, block.channels,
+                    block.panel);
     if (block.gated && block.gate_transposed.values)
         packed_fill(&block.gate_transposed, layer_tensor(layer, CONV_GATE_WEIGHT), block.channels,
-                    1);
+                    1, block.panel);
 }
 
 static float *strip_memory(const ConvJob *job, const ConvScratch *scratch, int clip,
@@ -194,11 +213,11 @@ Activation conv_piece(const ConvJob *job, const ConvScratch *scratch, int clip, 
     if (has_shortcut(layer))
         KERNELS(channel_kernels)
             ->add(at(op->inputs[1], clip) + first * row_size, rows * row_size, z);
-    const int groups = layer->streams ? rows : 1;
-    if (block->gated)
-        packed_multiply_groups(&block->gate, z, groups, rows / groups * bands,
-                               layer_tensor(layer, CONV_GATE_BIAS), scratch->linear,
-                               scratch->pairs);
+    if (block->gated) {
+        Gemm gemm = converted_gemm(&block->gate, z, rows, bands, scratch->linear, scratch->pairs);
+        gemm.bias = layer_tensor(layer, CONV_GATE_BIAS);
+        KERNELS(gemm_kernels)->multiply(&gemm);
+    }
 
     double dropped = layer->mode == MODE_INFER ? 0 : layer->block.dropout;
     return (Activation){rows,
@@ -209,7 +228,7 @@ Activation conv_piece(const ConvJob *job, const ConvScratch *scratch, int clip, 
                         z,
                         block->gated ? scratch->linear : NULL,
                         dropout_mask(dropped, mask_key(op, clip) + first * row_size),
-                        layer->dtype == DTYPE_BF16};
+                        is_approximate(layer)};
 }
 
 typedef struct {

@@ -21,6 +21,7 @@ typedef struct {
     Packed gate, gate_transposed;
     Stem stem; // if it has weights, it does the whole block
     float *bias;
+    float *panel; // scratch for packing the gate
     Norm folded_norm;
     int channels, row_size; // of y
     int strip_rows, piece_rows;

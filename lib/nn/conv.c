@@ -129,10 +129,10 @@ typedef struct {
     const Model *model;
     const Stage *stage;
     int first;
-} Columns;
+} StageColumns;
 
 static Column stage_column(const void *context, int output) {
-    const Columns *columns = context;
+    const StageColumns *columns = context;
     const Node *node = columns->stage->node;
     const size_t c = columns->first + output, depth = node->tensors[SLOT_WEIGHT].size / node->width;
     const Affine norm = batch_norm_affine(columns->model, columns->stage->norm, (int)c);
@@ -144,7 +144,7 @@ static void pack_depthwise(const Layer *layer, const Depthwise *conv) {
     const size_t taps = conv->size[0] * conv->size[1], padded = ROUND_UP(conv->channels, PANEL);
     memset(conv->weights, 0, (1 + taps) * padded * sizeof(float));
     for (int c = 0; c < conv->channels; c++) {
-        Column column = stage_column(&(Columns){layer->model, &layer->depthwise, 0}, c);
+        Column column = stage_column(&(StageColumns){layer->model, &layer->depthwise, 0}, c);
         conv->weights[c] = column.bias;
         for (size_t tap = 0; tap < taps; tap++)
             conv->weights[(1 + tap) * padded + c] = column.weights[tap] * column.scale;
@@ -159,7 +159,7 @@ static void conv_pack(const Layer *layer) {
         const Sliding *window = layer->stage.node->window;
         Linear linear = group_linear(&conv, group);
         linear_pack(&linear, window[0].size * window[1].size, stage_column,
-                    &(Columns){layer->model, &layer->stage, group * linear.outputs});
+                    &(StageColumns){layer->model, &layer->stage, group * linear.outputs});
     }
 }
 
@@ -242,7 +242,8 @@ static void tile_forward(void *context, int task, int thread) {
             make_rows(job, tile, group, made);
         else
             rows = at(op->inputs[0], tile.clip) + (size_t)tile.pixel * linear.inputs;
-        Gemm gemm = linear_gemm(&linear, rows, tile.count, out + group * linear.outputs, converted);
+        Gemm gemm =
+            linear_gemm(&linear, rows, 1, tile.count, out + group * linear.outputs, converted);
         gemm.c_row = job->outputs;
         gemm.clip =
             as_clipping(layer->stage.activation, &gemm.low, &gemm.high) && layer->stage.activation;

@@ -44,11 +44,10 @@ static void lay_out_packed(Network *network, Bump *bump) {
             layer->packed = bump_alloc(bump, layer->ops->needs(layer, 1, 1, 1).packed);
 }
 
-// Training has no use for int16: it packs its weights anew at every step.
+// Training packs its weights anew at every step, and its gradients span too wide a range for int16.
 static Dtype fast_dtype(Mode mode) {
-    if (dtype_supported(DTYPE_BF16))
-        return DTYPE_BF16;
-    return mode == MODE_INFER && dtype_supported(DTYPE_INT16) ? DTYPE_INT16 : DTYPE_FP32;
+    const Dtype dtype = mode == MODE_INFER ? DTYPE_INT16 : DTYPE_BF16;
+    return dtype_supported(dtype) ? dtype : DTYPE_FP32;
 }
 
 // Only blocks and GRUs can give each row an integer scale of its own.

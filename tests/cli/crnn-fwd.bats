@@ -74,8 +74,16 @@ fast_is_close() {
     fast_is_close avx2 avx2 0.003
 }
 
-@test "bf16 and int8 scores are close to fp32's, on any number of threads" {
-    fast_is_close avx512 avx512_bf16 0.02
+@test "AVX-VNNI's int16 and int8 scores are close to fp32's, on any number of threads" {
+    fast_is_close avx-vnni avx_vnni 0.02
+}
+
+@test "AVX-512's int16 scores are close to fp32's, on any number of threads" {
+    fast_is_close avx512 avx512vl 0.003
+}
+
+@test "AVX-512 VNNI's int16 and int8 scores are close to fp32's, on any number of threads" {
+    fast_is_close avx512-vnni avx512_vnni 0.02
 }
 
 @test "a short sound is found as it is when silence surrounds it" {

@@ -189,7 +189,7 @@ static void ops_that_see_the_whole_window_are_refused(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        IN_EVERY_VARIANT(chunks_give_the_whole_clips_result),
+        IN_EVERY_INTEGER_VARIANT(chunks_give_the_whole_clips_result),
         cmocka_unit_test(ops_that_see_the_whole_window_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

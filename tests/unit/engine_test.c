@@ -333,9 +333,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(weights_along_time_need_a_whole_window),
         cmocka_unit_test(reference_loops_give_known_values),
-        IN_EVERY_VARIANT(random_graphs_match_the_reference),
-        IN_EVERY_VARIANT(overlapping_patches_score_as_they_do_alone),
-        IN_EVERY_VARIANT(batched_separable_layers_match_the_reference),
+        IN_EVERY_INTEGER_VARIANT(random_graphs_match_the_reference),
+        IN_EVERY_INTEGER_VARIANT(overlapping_patches_score_as_they_do_alone),
+        IN_EVERY_INTEGER_VARIANT(batched_separable_layers_match_the_reference),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -70,8 +70,8 @@ static void check_products(int rows, int depth, int columns, Dtype dtype) {
                        zeros((rows + 1) / 2 * (depth + columns)));
     assert_close(outer, expected_outer, depth * columns, tolerance_for(dtype));
 
-    Packed packed = {zeros(packed_size(depth, columns, dtype)), depth, columns, dtype, 0};
-    packed_fill(&packed, b, 1, depth);
+    Packed packed = {zeros(packed_size(depth, columns, dtype)), depth, columns, .dtype = dtype};
+    packed_fill(&packed, b, 1, depth, zeros(depth * PANEL));
     float *by_rows = copy_of(c, rows * columns), *scratch = zeros(rows * depth);
     packed_multiply(&packed, a, rows, bias, true, c, scratch);
     for (int i = 0; i < rows; i += 3)
@@ -87,6 +87,36 @@ static void products(void) {
         for (int rows = 1; dtype_supported(dtype) && rows <= 19; rows++)
             for (int columns = 16; columns <= 208; columns += 96)
                 check_products(rows, 16 + 32 * (rows % 2), columns, dtype);
+}
+
+// Whole numbers that fill a byte's range have a scale of 1, so that no step rounds. Each row's are
+// then multiplied by another power of two, unless the bound fixes the scale.
+static void check_exact_bytes(int rows, int depth, int columns, bool bounded) {
+    float *a = noise(rows * depth), *b = noise(depth * columns), *c = noise(rows * columns);
+    for (int i = 0; i < rows * depth; i++) {
+        const float value = i % depth == i / depth % depth ? 1 : a[i];
+        a[i] = bounded ? roundf(fabsf(value) * 255) : ldexpf(roundf(value * -127), i / depth);
+    }
+    for (int i = 0; i < depth * columns; i++)
+        b[i] = i < columns ? -127 : roundf(b[i] * 127);
+    Packed packed = {zeros(packed_size(depth, columns, DTYPE_INT8)), depth, columns, DTYPE_INT8,
+                     .bound = bounded ? 255 : 0};
+    packed_fill(&packed, b, columns, 1, zeros(depth * PANEL));
+    const Gemm gemm = converted_gemm(&packed, a, rows, 1, c, zeros(rows * depth));
+    KERNELS(gemm_kernels)->multiply(&gemm);
+    for (int i = 0; i < rows * columns; i++) {
+        double sum = 0;
+        for (int k = 0; k < depth; k++)
+            sum += a[i / columns * depth + k] * b[k * columns + i % columns];
+        assert_true(c[i] == sum);
+    }
+    release();
+}
+
+static void integer_products_are_exact(void) {
+    for (int rows = 1; dtype_supported(DTYPE_INT8) && rows <= 19; rows++)
+        for (int bounded = 0; bounded <= 1; bounded++)
+            check_exact_bytes(rows, 16 + 48 * (rows % 3), 16 + 32 * (rows % 7), bounded);
 }
 
 typedef struct {
@@ -167,6 +197,49 @@ static void convolutions(void) {
     for (Dtype dtype = DTYPE_FP32; dtype <= DTYPE_INT16; dtype++)
         for (size_t i = 0; dtype_supported(dtype) && i < COUNT_OF(shapes); i++)
             check_convolution(shapes[i][0], shapes[i][1], shapes[i][2], shapes[i][3], dtype);
+}
+
+// Also row by row, which must give the same bits. The rows' levels differ by far more than a byte
+// holds.
+static void check_row_convolution(Convolution conv, int frames) {
+    const size_t in_row = conv.bands * conv.inputs, out_row = conv.bands * conv.outputs;
+    const size_t pairs = conv.outputs * conv.inputs, taps = tap_count(conv.missing_rows);
+    Plain plain = {noise(frames * in_row),  zeros(pairs * TAPS),    zeros(frames * out_row),
+                   zeros(frames * out_row), zeros(frames * in_row), zeros(pairs * TAPS)};
+    float *weights = noise(pairs * taps), *bias = zeros(conv.outputs);
+    float *out = noise(frames * out_row), *by_rows = noise(frames * out_row);
+    for (size_t i = 0; i < frames * in_row; i++)
+        plain.image[i] *= i / in_row % 8 < 4 ? 1 : 1e-4f;
+    for (size_t i = 0; i < pairs * taps; i++)
+        plain.weights[i / taps * TAPS + first_tap(conv.missing_rows) + i % taps] = weights[i];
+    plain_convolution(&conv, frames, &plain);
+
+    conv.packed = zeros(convolution_packed_size(&conv));
+    convolution_pack(&conv, weights, NULL);
+    convolve(&conv, plain.image, frames, bias, out);
+    float *scratch = zeros(convolution_scratch_size(&conv));
+    for (int row = 0; row < frames; row++) {
+        const Strip strip = {frames, conv.bands, conv.inputs, row, 1};
+        convolution_forward(&conv, plain.image, &strip, bias, false, by_rows + row * out_row,
+                            scratch);
+        assert_close(out + row * out_row, plain.out + row * out_row, out_row,
+                     tolerance_for(conv.dtype));
+    }
+    assert_memory_equal(out, by_rows, frames * out_row * sizeof(float));
+    release();
+}
+
+static void row_convolutions(void) {
+    static const int shapes[][4] = {{1, 1, 16, 16}, {15, 1, 48, 32}, {14, 2, 16, 80},
+                                    {5, 3, 32, 16}, {27, 7, 16, 48}, {9, 19, 16, 32}};
+    static const Dtype dtypes[] = {DTYPE_FP32, DTYPE_INT16, DTYPE_INT8};
+    for (const Dtype *dtype = dtypes; dtype < dtypes + COUNT_OF(dtypes); dtype++)
+        for (size_t i = 0; dtype_supported(*dtype) && i < 3 * COUNT_OF(shapes); i++) {
+            const int *shape = shapes[i / 3];
+            check_row_convolution((Convolution){shape[1], shape[2], shape[3], *dtype,
+                                                .missing_rows = (int)(i % 3), .by_rows = true},
+                                  shape[0]);
+        }
 }
 
 // Equal weights and signs that follow the transform's give the largest integers and sums.
@@ -265,7 +338,7 @@ static void check_stem(int frames, int bands, int channels, bool approximate) {
     Stem stem = {bands, channels, approximate, .missing_rows = 0};
     stem.weights = zeros(stem_weight_count(&stem));
     stem_pack(&stem, plain.weights, scale, bias, gate, gate_bias);
-    float *scratch = noise(4 * (bands + 2));
+    float *scratch = noise(STEM_SIDE * stem_padded_bands(bands));
     stem_forward(&stem, plain.image, frames, 2, frames, out, scratch);
     stem_forward(&stem, plain.image, frames, 0, 2, out, scratch);
     assert_close(out, expected, out_size, approximate ? 1e-3 : 2e-6);
@@ -362,10 +435,16 @@ static void gru_cells(void) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        IN_EVERY_VARIANT(products),    IN_EVERY_VARIANT(convolutions),
-        IN_EVERY_VARIANT(activations), IN_EVERY_VARIANT(dropout_keeps_its_share_independently),
-        IN_EVERY_VARIANT(channels),    IN_EVERY_VARIANT(gru_cells),
-        IN_EVERY_VARIANT(stems),       IN_EVERY_VARIANT(words_do_not_overflow),
+        IN_EVERY_INTEGER_VARIANT(products),
+        IN_EVERY_INTEGER_VARIANT(integer_products_are_exact),
+        IN_EVERY_INTEGER_VARIANT(row_convolutions),
+        IN_EVERY_INTEGER_VARIANT(convolutions),
+        IN_EVERY_VARIANT(activations),
+        IN_EVERY_VARIANT(dropout_keeps_its_share_independently),
+        IN_EVERY_VARIANT(channels),
+        IN_EVERY_VARIANT(gru_cells),
+        IN_EVERY_VARIANT(stems),
+        IN_EVERY_INTEGER_VARIANT(words_do_not_overflow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
