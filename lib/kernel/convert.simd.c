@@ -35,6 +35,11 @@ static void gather_lanes(const Columns *columns, int first, float *panel) {
         UNROLL for (int j = 0; j < LANES; j++) square[j] =
             values[j] ? load_first(values[j] + k, depth - k) : splat(0);
         transpose(square);
+        if (taps == 1 && k + LANES <= depth) {
+            UNROLL for (int i = 0; i < LANES; i++)
+                store(panel + (size_t)channel++ * PANEL, square[i] * scale);
+            continue;
+        }
         for (int i = 0; i < MIN(LANES, depth - k); i++) {
             const size_t place = columns->tap_places ? columns->tap_places[tap] : tap;
             store(panel + (place * channels + channel) * PANEL, square[i] * scale);

@@ -103,7 +103,11 @@ size_t convolution_scratch_size(const Convolution *conv) {
     if (conv->inputs == 1)
         return ROUND_UP((size_t)TAPS * rows * conv->bands, PANEL);
     size_t tiles = tile_count(rows, conv->bands);
-    return (position_count(conv->bands) + 1) * (tiles * (conv->inputs + conv->outputs) + 2 * PANEL);
+    // int16 is never trained, and so needs no more than the forward pass does.
+    const size_t words = conv->dtype == DTYPE_INT16
+                             ? conv->inputs / 2 + MIN(conv->outputs, OUTPUT_BLOCK)
+                             : conv->inputs + conv->outputs;
+    return (position_count(conv->bands) + 1) * (tiles * words + 4 * PANEL);
 }
 
 Strip convolution_strip(const Convolution *conv, int frames, int first) {

@@ -1,18 +1,19 @@
 #include "modelfile/calibration.h"
 
-#include <xxhash.h>
+#include "kernel/scan.h"
 
 // Of all that decides the values inside the network. Stripping the model does not change it.
 static int64_t fingerprint(const Model *model) {
     const double settings[] = {model->scaling.kind, model->scaling.offset_db,
                                model->scaling.range_db, model->causal};
-    uint64_t hash = XXH3_64bits_withSeed(settings, sizeof settings, 0);
+    uint64_t hash = KERNELS(scan_kernels)->hash(settings, sizeof settings, 0);
     for (int i = 0; i < model->node_count; i++) {
         const Node *node = &model->nodes[i];
         for (int slot = 0; !node->training_only && slot < MAX_SLOTS; slot++)
             if (node->tensors[slot].name)
-                hash = XXH3_64bits_withSeed(model_tensor(model, i, slot),
-                                            node->tensors[slot].size * sizeof(float), hash);
+                hash = KERNELS(scan_kernels)
+                           ->hash(model_tensor(model, i, slot),
+                                  node->tensors[slot].size * sizeof(float), hash);
     }
     return (int64_t)(hash >> 11); // 53 bits survive any reader of JSON
 }

@@ -88,8 +88,7 @@ Model *description_unpack(const Value *map, Error *err) {
     int version;
     Model *model = get_version(map, &version, err) ? model_empty(err) : NULL;
     if (model && get_settings(map, model, err) &&
-        (version == 1 ? nodes_unpack_version1 : nodes_unpack)(map, model, err) &&
-        model_lay_out(model, err))
+        (version == 1 ? nodes_unpack_version1 : nodes_unpack)(map, model, err))
         return model;
     model_free(model);
     return NULL;

@@ -10,7 +10,7 @@
 
 // Writes a map, with room for `more_pairs` that the caller adds.
 void description_pack(Packer *packer, const Model *model, int more_pairs);
-// A model that is laid out, with zeroed values.
+// A model that is still to be checked and laid out.
 Model *description_unpack(const Value *map, Error *err);
 
 // The caller frees the text.

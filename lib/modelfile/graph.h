@@ -7,6 +7,8 @@
 
 // Checks a node against the earlier ones, and derives its shape and its parameters'.
 bool graph_check_node(Model *model, int index, Error *err);
+// model_lay_out, but the tensors get no memory.
+bool model_check(Model *model, Error *err);
 bool graph_check_size(const Model *model, Error *err);
 // Like model_shapes, but for any length that the ops allow, also one beyond the window.
 bool graph_shapes(const Model *model, int frames, Shape *shapes);

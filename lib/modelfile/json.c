@@ -37,5 +37,8 @@ Model *model_from_json(const char *text, Error *err) {
     Model *model = parsed ? description_unpack(&document.root, err) : NULL;
     document_free(&document);
     packer_free(&packer);
-    return model;
+    if (model && model_lay_out(model, err))
+        return model;
+    model_free(model);
+    return NULL;
 }

@@ -132,14 +132,14 @@ static bool gather_tensors(Model *model, Error *err) {
     place_tensors(model, true, trained, values);
     for (int i = 0; i < model->node_count; i++)
         node_free(&model->nodes[i]);
-    free(model->values);
+    model_free_values(model);
     model->values = values;
     model->trained_count = trained;
     model->value_count = total;
     return true;
 }
 
-bool model_lay_out(Model *model, Error *err) {
+bool model_check(Model *model, Error *err) {
     if (!check_settings(model, err))
         return false;
     for (int i = 0; i < model->node_count; i++)
@@ -153,5 +153,9 @@ bool model_lay_out(Model *model, Error *err) {
     Timing timings[MAX_NODES];
     if (model->causal && !model_timings(model, timings, err))
         return FAIL_IN(err, "the network cannot be causal");
-    return gather_tensors(model, err);
+    return true;
+}
+
+bool model_lay_out(Model *model, Error *err) {
+    return model_check(model, err) && gather_tensors(model, err);
 }

@@ -2,8 +2,10 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/memory.h"
+#include "kernel/scan.h"
 #include "modelfile/graph.h"
 
 Model *model_empty(Error *err) {
@@ -75,6 +77,15 @@ Model *model_for_inference(const Model *model, Error *err) {
     return NULL;
 }
 
+void model_free_values(Model *model) {
+    if (model->mapped_bytes)
+        munmap(model->values, model->mapped_bytes);
+    else
+        free(model->values);
+    model->values = NULL;
+    model->mapped_bytes = 0;
+}
+
 void model_free(Model *model) {
     if (!model)
         return;
@@ -85,7 +96,7 @@ void model_free(Model *model) {
     names_free(&model->calibration.without_int8);
     free(model->provenance.recipe);
     free(model->nodes);
-    free(model->values);
+    model_free_values(model);
     free(model);
 }
 
@@ -124,7 +135,7 @@ bool model_next_tensor(const Model *model, TensorCursor *at) {
 
 bool model_check_values(const Model *model, Error *err) {
     for (TensorCursor at = {0}; model_next_tensor(model, &at);)
-        if (!floats_finite(at.values, at.tensor->size))
+        if (!KERNELS(scan_kernels)->all_finite(at.values, at.tensor->size))
             return FAIL(err, "tensor %s holds NaN or infinity", at.name);
     return model_check_variances(model, err);
 }

@@ -97,7 +97,8 @@ typedef struct {
     // optimiser, a teacher and a checkpoint are one loop each.
     float *values;
     size_t trained_count, value_count;
-    int stride; // input frames per output frame
+    size_t mapped_bytes; // if `values` is the model's file; see model_map
+    int stride;          // input frames per output frame
 } Model;
 
 // No nodes, outputs or classes yet.
@@ -123,6 +124,7 @@ bool model_shapes(const Model *model, int frames, Shape *shapes);
 Model *model_clone(const Model *model, Error *err);
 // A copy without the training-only nodes.
 Model *model_for_inference(const Model *model, Error *err);
+void model_free_values(Model *model);
 void model_free(Model *model);
 
 // The index of the node called `name`, or -1.
@@ -156,9 +158,12 @@ Model *model_unpack(const char *bytes, size_t size, Error *err);
 // `name` is a path, else is looked up in $SEDPIPE_MODELS, then among the shipped models.
 char *model_locate(const char *name, Error *err);
 Model *model_load(const char *name, Error *err);
+// The same, but the tensors may stay in the mapped file, where they are read-only and not laid out.
+// Such a model serves only to create a network for inference.
+Model *model_map(const char *name, Error *err);
 bool model_save(const Model *model, const char *path, Error *err);
 
 static inline float *model_tensor(const Model *model, int node, int slot) {
     const Tensor *tensor = &model->nodes[node].tensors[slot];
-    return tensor->pending ? tensor->pending : model->values + tensor->offset;
+    return tensor->pending || !model->values ? tensor->pending : model->values + tensor->offset;
 }

@@ -2,26 +2,45 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include "base/file.h"
 #include "base/file_roles.h"
 #include "base/memory.h"
+#include "kernel/scan.h"
 #include "modelfile/blocks.h"
 #include "modelfile/calibration.h"
 #include "modelfile/description.h"
+#include "modelfile/graph.h"
 
 #ifndef MAP_POPULATE
 #define MAP_POPULATE 0
 #endif
 
 // The magic lies within the first MAGIC_REACH bytes, however wide the map's head is.
-enum { MAGIC_REACH = 32, CHECKSUM_BYTES = sizeof(XXH64_canonical_t) };
+enum { MAGIC_REACH = 32, CHECKSUM_BYTES = 8, DATA_ALIGNMENT = 64 };
 
-static XXH64_canonical_t checksum(const char *bytes, size_t size) {
-    XXH64_canonical_t sum;
-    XXH64_canonicalFromHash(&sum, XXH3_64bits(bytes, size));
+typedef struct {
+    unsigned char bytes[CHECKSUM_BYTES]; // big-endian
+} Checksum;
+
+static Checksum checksum(const char *bytes, size_t size) {
+    const uint64_t hash = KERNELS(scan_kernels)->hash(bytes, size, 0);
+    Checksum sum;
+    for (int i = 0; i < CHECKSUM_BYTES; i++)
+        sum.bytes[i] = (unsigned char)(hash >> 8 * (CHECKSUM_BYTES - 1 - i));
     return sum;
+}
+
+// A trial without the values tells how much padding puts them on a cache line of the file.
+static void pack_aligned(Packer *packer, const float *values, size_t count) {
+    static const char zeros[DATA_ALIGNMENT];
+    const size_t start = packer->size;
+    pack_bin(packer, "padding", zeros, 0);
+    pack_floats(packer, "data", NULL, count);
+    const size_t missing = -packer->size % DATA_ALIGNMENT;
+    packer->size = start;
+    pack_bin(packer, "padding", zeros, missing);
+    pack_floats(packer, "data", values, count);
 }
 
 static void pack_tensors(Packer *packer, const Model *model) {
@@ -30,11 +49,11 @@ static void pack_tensors(Packer *packer, const Model *model) {
         count++;
     pack_map(packer, "tensors", count);
     for (TensorCursor at = {0}; model_next_tensor(model, &at);) {
-        pack_map(packer, at.name, 2);
+        pack_map(packer, at.name, 3);
         pack_array(packer, "shape", at.tensor->rank);
         for (int axis = 0; axis < at.tensor->rank; axis++)
             pack_int(packer, NULL, at.tensor->shape[axis]);
-        pack_floats(packer, "data", at.values, at.tensor->size);
+        pack_aligned(packer, at.values, at.tensor->size);
     }
 }
 
@@ -46,7 +65,7 @@ char *model_pack(const Model *model, size_t *size, Error *err) {
     description_pack(&packer, model, 2);
     pack_tensors(&packer, model);
     pack_bin(&packer, "checksum", NULL, CHECKSUM_BYTES);
-    XXH64_canonical_t sum = checksum(packer.bytes, packer.size);
+    Checksum sum = checksum(packer.bytes, packer.size);
     pack_verbatim(&packer, &sum, CHECKSUM_BYTES);
     if (!packer_check(&packer, err))
         packer_free(&packer);
@@ -54,7 +73,7 @@ char *model_pack(const Model *model, size_t *size, Error *err) {
     return packer.bytes;
 }
 
-static bool get_tensor(const Value *map, const Tensor *tensor, float *values, Error *err) {
+static bool check_shape(const Value *map, const Tensor *tensor, Error *err) {
     const Value *shape;
     int rank;
     if (!get_map(map, NULL, &map, err) ||
@@ -68,7 +87,7 @@ static bool get_tensor(const Value *map, const Tensor *tensor, float *values, Er
             return FAIL(err, "wrong shape: axis %d is %d long and should be %d", axis, length,
                         tensor->shape[axis]);
     }
-    return get_floats(map, "data", values, tensor->size, err);
+    return true;
 }
 
 // Version 1 names a tensor by its block.
@@ -82,15 +101,41 @@ static const Value *find_tensor(const Value *map, const Model *model, const Tens
     return map_find(map, name);
 }
 
-static bool get_tensors(const Value *map, Model *model, Error *err) {
-    if (!get_map(map, "tensors", &map, err))
+static bool copy_tensors(const Value *map, Model *model, Error *err) {
+    if (!model_lay_out(model, err) || !get_map(map, "tensors", &map, err))
         return false;
-    for (TensorCursor at = {0}; model_next_tensor(model, &at);)
-        if (!get_tensor(find_tensor(map, model, &at), at.tensor, at.values, err))
+    for (TensorCursor at = {0}; model_next_tensor(model, &at);) {
+        const Value *entry = find_tensor(map, model, &at);
+        if (!check_shape(entry, at.tensor, err) ||
+            !get_floats(entry, "data", at.values, at.tensor->size, err))
             return FAIL_IN(err, "tensor %s", at.name);
-    if (!calibration_holds(model))
-        calibration_drop(model);
-    return model_check_variances(model, err);
+    }
+    return true;
+}
+
+// Leaves the tensors in the mapped file. False if one is not aligned there, or on any fault, which
+// copy_tensors then meets too, and names.
+static bool borrow_tensors(const Value *map, Model *model, char *file, size_t size) {
+    Error ignored;
+    bool ok = model_check(model, &ignored) && get_map(map, "tensors", &map, &ignored);
+    for (TensorCursor at = {0}; ok && model_next_tensor(model, &at);) {
+        const Value *entry = find_tensor(map, model, &at);
+        const char *data;
+        size_t bytes;
+        ok = check_shape(entry, at.tensor, &ignored) &&
+             get_bin(entry, "data", &data, &bytes, &ignored) &&
+             bytes == at.tensor->size * sizeof(float) && (data - file) % sizeof(float) == 0 &&
+             KERNELS(scan_kernels)->all_finite((const float *)data, at.tensor->size);
+        if (ok)
+            model->nodes[at.node].tensors[at.slot].offset = (data - file) / sizeof(float);
+    }
+    for (TensorCursor at = {0}; !ok && model_next_tensor(model, &at);)
+        model->nodes[at.node].tensors[at.slot].offset = UNPLACED;
+    if (ok) {
+        model->values = (float *)file;
+        model->mapped_bytes = size;
+    }
+    return ok;
 }
 
 static bool parse_checked(Document *document, const char *bytes, size_t size, Error *err) {
@@ -102,21 +147,34 @@ static bool parse_checked(Document *document, const char *bytes, size_t size, Er
                         : "; crnn-model import converts ONNX and TFLite files");
     if (!document_parse(document, bytes, size, err))
         return FAIL_IN(err, "damaged model");
-    XXH64_canonical_t sum = checksum(bytes, size - CHECKSUM_BYTES);
+    Checksum sum = checksum(bytes, size - CHECKSUM_BYTES);
     return memcmp(&sum, bytes + size - CHECKSUM_BYTES, CHECKSUM_BYTES) == 0 ||
            FAIL(err, "damaged model: its checksum does not match");
 }
 
-Model *model_unpack(const char *bytes, size_t size, Error *err) {
+// `mapping` is NULL, or `bytes` as a mapped file. It is unmapped here unless the model keeps it.
+static Model *unpack(const char *bytes, size_t size, char *mapping, bool may_keep, Error *err) {
     Document document = {0};
     Model *model =
         parse_checked(&document, bytes, size, err) ? description_unpack(&document.root, err) : NULL;
-    if (model && !get_tensors(&document.root, model, err)) {
-        model_free(model);
-        model = NULL;
-    }
+    const bool borrowed =
+        model && mapping && may_keep && borrow_tensors(&document.root, model, mapping, size);
+    const bool ok = model && (borrowed || copy_tensors(&document.root, model, err)) &&
+                    model_check_variances(model, err);
     document_free(&document);
+    if (mapping && !borrowed)
+        munmap(mapping, size);
+    if (!ok) {
+        model_free(model);
+        return NULL;
+    }
+    if (!calibration_holds(model))
+        calibration_drop(model);
     return model;
+}
+
+Model *model_unpack(const char *bytes, size_t size, Error *err) {
+    return unpack(bytes, size, NULL, false, err);
 }
 
 // Mapping spares a short run the page faults of a copy. NULL for a pipe, or on any failure.
@@ -135,22 +193,28 @@ static char *map_file(const char *path, size_t *size) {
     return bytes == MAP_FAILED ? NULL : bytes;
 }
 
-Model *model_load(const char *name, Error *err) {
+static Model *load(const char *name, bool may_keep, Error *err) {
     char *path = model_locate(name, err);
     if (!path)
         return NULL;
     size_t size;
     char *mapped = map_file(path, &size);
     char *bytes = mapped ? mapped : file_read(path, MAX_MODEL_BYTES, &size, err);
-    Model *model = bytes ? model_unpack(bytes, size, err) : NULL;
+    Model *model = bytes ? unpack(bytes, size, mapped, may_keep, err) : NULL;
     if (bytes && !model)
         error_prefix(err, "%s", path);
-    if (mapped)
-        munmap(mapped, size);
-    else
+    if (!mapped)
         free(bytes);
     free(path);
     return model;
+}
+
+Model *model_load(const char *name, Error *err) {
+    return load(name, false, err);
+}
+
+Model *model_map(const char *name, Error *err) {
+    return load(name, true, err);
 }
 
 bool model_save(const Model *model, const char *path, Error *err) {

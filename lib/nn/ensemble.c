@@ -95,10 +95,10 @@ Ensemble *ensemble_load(const TextList *names, const EnsembleOptions *options, P
                         Error *err) {
     Ensemble *ensemble = ensemble_empty(options, err);
     for (int i = 0; ensemble && i < MAX(names->count, 1); i++) {
-        Model *model = ensemble->owned[i] = model_load(names->items[i], err);
+        Model *model = ensemble->owned[i] = model_map(names->items[i], err);
         if (model && add_model(ensemble, model, pool, err)) {
-            if (model->causal) // it may run for months, on a small machine
-                network_drop_weights(ensemble->networks[i], model);
+            // It may run for months, on a small machine, and outlast its file.
+            network_drop_weights(ensemble->networks[i], model);
             continue;
         }
         if (model)

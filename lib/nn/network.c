@@ -115,15 +115,19 @@ void network_repack(Network *network, Pool *pool) {
     pool_run(pool, network->layer_count, pack_layer, &(Packing){network, false});
 }
 
-// Layers read vectors, and constants, from the model as they run.
+static bool is_kept(const bool *runs_alone, const Model *model, const TensorCursor *at) {
+    return runs_alone[at->node] || at->tensor->rank == 1 || !model->nodes[at->node].width;
+}
+
+// Only the matrices are packed. Layers read all else from the model as they run.
 void network_drop_weights(const Network *network, Model *model) {
-    bool kept[MAX_NODES] = {0};
+    bool runs_alone[MAX_NODES] = {0};
     for (const Layer *layer = network->layers; layer < network->layers + network->layer_count;
          layer++)
-        kept[layer->node - model->nodes] = layer->ops == &node_ops;
+        runs_alone[layer->node - model->nodes] = layer->ops == &node_ops;
     size_t count = 0;
     for (TensorCursor at = {0}; model_next_tensor(model, &at);)
-        count += kept[at.node] || at.tensor->rank == 1 ? at.tensor->size : 0;
+        count += is_kept(runs_alone, model, &at) ? at.tensor->size : 0;
     Error ignored; // the old values serve as well
     float *values = allocate_floats(count, &ignored);
     if (!values)
@@ -132,12 +136,12 @@ void network_drop_weights(const Network *network, Model *model) {
     for (TensorCursor at = {0}; model_next_tensor(model, &at);) {
         Tensor *tensor = &model->nodes[at.node].tensors[at.slot];
         tensor->offset = count;
-        if (kept[at.node] || tensor->rank == 1) {
+        if (is_kept(runs_alone, model, &at)) {
             memcpy(values + count, at.values, tensor->size * sizeof(float));
             count += tensor->size;
         }
     }
-    free(model->values);
+    model_free_values(model);
     model->values = values;
     model->trained_count = model->value_count = 0;
 }

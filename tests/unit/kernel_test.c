@@ -169,6 +169,11 @@ static void check_convolution(int frames, int bands, int inputs, int outputs, Dt
     convolve(&conv, plain.image, frames, bias, out);
     assert_close(out, plain.out, out_size, tolerance_for(dtype));
 
+    if (dtype == DTYPE_INT16) { // it is never trained
+        release();
+        return;
+    }
+
     float *sums = zeros(convolution_sums_size(&conv));
     float *scratch = zeros(convolution_scratch_size(&conv));
     for (int first = 0; first < frames; first += convolution_strip_rows(&conv)) {
