@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "cli/process.h"
 #include "kernel/variant.h"
 #include "modelfile/causal.h"
 #include "nn/predictor.h"
@@ -134,6 +135,8 @@ int main(int argc, char **argv) {
         pool = pool_create(threads, &err);
     if (pool)
         ensemble = ensemble_load(&models, &scoring, pool, &err);
+    if (ensemble && !ensemble->models[0]->causal) // whose buffers are small
+        process_use_huge_pages();
     if (ensemble)
         reader = stream_open(command.operands, command.operand_count, KIND_LOGMEL, &err);
     const bool needs_live = live.look_ahead >= 0 || live.hold >= 0;

@@ -3,7 +3,12 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdint.h>
+#include <sys/mman.h>
 #include <time.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "base/interrupt.h"
 #include "base/memory.h"
@@ -60,6 +65,24 @@ void process_defer_stops(void) {
 void process_end_if_stopped(void) {
     if (stop_signal)
         end_by(stop_signal);
+}
+
+// It grows the heap by a block that asks for huge pages, and gives that back but for its unaligned
+// start, which stays untouched.
+void process_use_huge_pages(void) {
+#if defined(__GLIBC__) && defined(MADV_HUGEPAGE)
+    enum { HUGE_PAGE = 2 << 20, BLOCK = 3 * HUGE_PAGE };
+    static char *volatile start __attribute__((unused));
+    mallopt(M_MMAP_THRESHOLD, 2 * BLOCK);
+    mallopt(M_TRIM_THRESHOLD, 2 * BLOCK);
+    char *block = malloc(BLOCK);
+    mallopt(M_MMAP_THRESHOLD, HUGE_PAGE);
+    if (!block)
+        return;
+    const size_t unaligned = HUGE_PAGE - (uintptr_t)block % HUGE_PAGE;
+    madvise(block + unaligned, BLOCK - HUGE_PAGE, MADV_HUGEPAGE);
+    start = realloc(block, unaligned);
+#endif
 }
 
 // Two libraries act on the affinity mask as they are loaded, before main. OpenMP, which libsoxr

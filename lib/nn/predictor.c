@@ -147,7 +147,11 @@ static bool submit(Predictor *self, Window window, const Record *after, Error *e
     if (is_chunk(self, &window) &&
         !streamer_plan(self->streamer, slot, window.frames, window.ends_chunks, err))
         return false;
-    ordered_queue_submit(self->queue);
+    // Where nothing is left to compute, waking a worker costs more than the job.
+    if (job->scored || (!window.frames && !is_chunk(self, &window)))
+        ordered_queue_submit_here(self->queue);
+    else
+        ordered_queue_submit(self->queue);
     return true;
 }
 
