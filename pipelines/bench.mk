@@ -10,8 +10,13 @@ $(VENV)/installed: $(ROOT)/tests/peers/requirements.txt
 	$(VENV)/bin/pip install --quiet --requirement $<
 	touch $@
 
+$(BUILD)/tests/crnn-train-scaling: $(BUILD)/obj/filters/crnn-train.o \
+		$(BUILD)/obj/tests/peers/scaling.o $(PROCESS) $(ARCHIVE)
+	@mkdir -p $(@D)
+	$(LINK) -Wl,--wrap=pool_run,--wrap=trainer_step $^ $(LIBRARIES) -o $@
+
 .PHONY: bench test-peers
-bench: $(FILTERS) $(PEERS) ## time the filters beside their peers [ROWS=regex QUICK=1 CORES=n]
+bench: $(FILTERS) $(BUILD)/tests/crnn-train-scaling $(PEERS) ## time the filters beside their peers [ROWS=regex QUICK=1 CORES=n]
 	@$(PEER_PYTHON) $(ROOT)/tests/peers/harness.py $(if $(QUICK),--quick) \
 		$(if $(CORES),--cores $(CORES)) $(call quote,$(value ROWS))
 

@@ -15,5 +15,6 @@ void pool_free(Pool *pool);
 
 // A NULL pool is one thread.
 int pool_threads(const Pool *pool);
-// Calls `task` for each index below `count` and waits for all. Not re-entrant.
+// Calls `task` for each index below `count`, starting them in order, and waits for all.
+// Not re-entrant.
 void pool_run(Pool *pool, int count, Task *task, void *context);

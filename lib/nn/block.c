@@ -102,7 +102,9 @@ static ConvScratch lay_out_scratch(const Layer *layer, const ConvBlock *block, i
     scratch.convolution = bump_alloc(bump, convolution_size);
     bool student = layer->mode == MODE_STUDENT;
     scratch.gradient = bump_alloc(bump, student ? (size_t)block->strip_rows * block->row_size : 0);
-    scratch.sums = bump_alloc(bump, student ? convolution_sums_size(&block->conv) : 0);
+    const size_t terms = block->keeps_y ? 1 : 3;
+    scratch.sums = bump_alloc(bump, student ? terms * convolution_sums_size(&block->conv) : 0);
+    scratch.partial = bump_alloc(bump, student ? conv_partial_size(block) : 0);
     const size_t parts_size = (size_t)layer->block.bases * block->row_size;
     scratch.parts = bump_alloc(bump, block->strip_rows * parts_size);
     scratch.parts_gradient = bump_alloc(bump, student ? frames * parts_size : 0);

@@ -46,6 +46,7 @@ typedef struct {
     Norm norm;                 // one row's, under layer norm
     float *moments;            // [2][channels]
     float *convolution, *sums;
+    float *partial; // a clip's gradients of the tensors after CONV_WEIGHT: [conv_partial_size]
     float *parts, *parts_gradient; // of a strip, and of a clip
 } ConvScratch;
 
@@ -71,6 +72,11 @@ Activation conv_piece(const ConvJob *job, const ConvScratch *scratch, int clip, 
 static inline Bases conv_bases(const ConvJob *job, int clip, const Strip *strip) {
     return (Bases){strip->rows, strip->bands, job->op->layer->block.bases, job->block.channels,
                    at(job->op->inputs[1], clip)};
+}
+
+// The gate's weights, and four vectors.
+static inline size_t conv_partial_size(const ConvBlock *block) {
+    return (size_t)block->channels * (block->gated * block->channels + 3) + block->conv.outputs;
 }
 
 void block_update_statistics(const OpContext *op, Model *model, double momentum);

@@ -4,19 +4,40 @@
 // The first block keeps neither y nor z's gradient. It needs only its weights' gradient, which is
 // linear in y's, so the first round sums the weights' gradient for each of the three terms of
 // norm_backward, and the second merely weighs them.
+//
+// A task, as a rule one clip, sums in its thread's scratch, and adds that to its shard in turn.
 #include <string.h>
 
+#include "base/chains.h"
 #include "kernel/channels.h"
 #include "nn/block.h"
 
 typedef struct {
     const ConvJob *job;
     ConvScratch scratch;
-    int shard, clip;
+    int clip;
 } Place;
 
+// The tensors in ConvScratch.partial, in order. A block without a gate lacks the last two.
+static const int PARTIAL_SLOTS[] = {CONV_BIAS, CONV_NORM_WEIGHT, CONV_NORM_BIAS, CONV_GATE_BIAS,
+                                    CONV_GATE_WEIGHT};
+
 static float *gradient_of(const Place *place, int slot) {
-    return tensor_gradient(place->job->op, place->shard, slot);
+    float *gradient = place->scratch.partial;
+    for (const int *before = PARTIAL_SLOTS; *before != slot; before++)
+        gradient += place->job->op->layer->tensors[*before]->size;
+    return gradient;
+}
+
+static Place place_of(const ConvJob *job, int clip, int thread) {
+    return (Place){job, conv_scratch(job, thread), clip};
+}
+
+static void commit_partial(const Place *place, int slot) {
+    const OpContext *op = place->job->op;
+    KERNELS(channel_kernels)
+        ->add(gradient_of(place, slot), op->layer->tensors[slot]->size,
+              tensor_gradient(op, place->clip % op->shards, slot));
 }
 
 // Sets z's gradient for a piece, and adds to the gate's.
@@ -77,7 +98,7 @@ static void layer_norm_backward(const Place *place, const float *y, float *gradi
 static void sum_terms(const Place *place, const Strip *strip, float *y, const float *gradient) {
     const ConvBlock *block = &place->job->block;
     const float *input = at(place->job->op->inputs[0], place->clip);
-    float *sums = at(place->job->shared.sums, place->shard), *scratch = place->scratch.convolution;
+    float *sums = place->scratch.sums, *scratch = place->scratch.convolution;
     size_t size = convolution_sums_size(&block->conv);
     convolution_sum_strip(&block->conv, input, strip, gradient, sums, scratch);
     if (block->batch_wide) {
@@ -107,17 +128,28 @@ static void strip_to_z(const Place *place, const Strip *strip) {
         sum_terms(place, strip, y, gradient);
 }
 
-static void shard_to_z(void *context, int shard, int thread) {
+static void clip_to_z(void *context, int clip, int thread) {
     const ConvJob *job = context;
-    const OpContext *op = job->op;
-    Place place = {job, conv_scratch(job, thread), shard, shard_start(op, shard)};
-    memset(at(job->shared.sums, shard), 0, job->shared.sums.stride * sizeof(float));
-    for (; place.clip < shard_start(op, shard + 1); place.clip++) {
-        for (int first = 0; first < op->frames; first += job->block.strip_rows) {
-            Strip strip = convolution_strip(&job->block.conv, op->frames, first);
-            strip_to_z(&place, &strip);
-        }
+    const Place place = place_of(job, clip, thread);
+    memset(place.scratch.sums, 0, job->shared.sums.stride * sizeof(float));
+    memset(place.scratch.partial, 0, conv_partial_size(&job->block) * sizeof(float));
+    for (int first = 0; first < job->op->frames; first += job->block.strip_rows) {
+        Strip strip = convolution_strip(&job->block.conv, job->op->frames, first);
+        strip_to_z(&place, &strip);
     }
+}
+
+static void commit_to_z(void *context, int clip, int thread) {
+    const ConvJob *job = context;
+    const Place place = place_of(job, clip, thread);
+    for (size_t i = 0; i < COUNT_OF(PARTIAL_SLOTS) - (job->block.gated ? 0 : 2); i++)
+        commit_partial(&place, PARTIAL_SLOTS[i]);
+    const Strided sums = job->shared.sums;
+    if (clip < job->op->shards)
+        memcpy(at(sums, clip), place.scratch.sums, sums.stride * sizeof(float));
+    else
+        KERNELS(channel_kernels)
+            ->add(place.scratch.sums, sums.stride, at(sums, clip % job->op->shards));
 }
 
 static void set_batch_norm_backward(const ConvJob *job) {
@@ -200,20 +232,37 @@ static void clip_to_input(const Place *place) {
     }
 }
 
-static void shard_to_input(void *context, int shard, int thread) {
+// Where the sums outweigh a clip's y, clearing and transforming them for each clip would show, so
+// a task takes a whole shard.
+static int input_tasks(const ConvJob *job) {
+    const size_t y_size = (size_t)job->op->frames * job->block.row_size;
+    return convolution_sums_size(&job->block.conv) > y_size ? job->op->shards : job->op->clips;
+}
+
+static void task_to_input(void *context, int task, int thread) {
     const ConvJob *job = context;
-    const OpContext *op = job->op;
-    Place place = {job, conv_scratch(job, thread), shard, shard_start(op, shard)};
+    Place place = place_of(job, task, thread);
     memset(place.scratch.sums, 0, convolution_sums_size(&job->block.conv) * sizeof(float));
-    for (; place.clip < shard_start(op, shard + 1); place.clip++)
+    memset(gradient_of(&place, CONV_BIAS), 0, job->block.conv.outputs * sizeof(float));
+    for (; place.clip < job->op->clips; place.clip += input_tasks(job))
         clip_to_input(&place);
-    convolution_add_sums(&job->block.conv, place.scratch.sums, gradient_of(&place, CONV_WEIGHT));
+}
+
+static void commit_to_input(void *context, int clip, int thread) {
+    const ConvJob *job = context;
+    const Place place = place_of(job, clip, thread);
+    commit_partial(&place, CONV_BIAS);
+    convolution_add_sums(&job->block.conv, place.scratch.sums,
+                         tensor_gradient(job->op, clip % job->op->shards, CONV_WEIGHT));
 }
 
 void block_backward(OpContext *op) {
     ConvJob job = conv_job(op);
-    pool_run(op->pool, op->shards, shard_to_z, &job);
+    run_chains(op->pool, op->clips, op->shards, clip_to_z, commit_to_z, &job);
     if (job.block.batch_wide)
         set_batch_norm_backward(&job);
-    pool_run(op->pool, op->shards, job.block.keeps_y ? shard_to_input : weigh_terms, &job);
+    if (job.block.keeps_y)
+        run_chains(op->pool, input_tasks(&job), op->shards, task_to_input, commit_to_input, &job);
+    else
+        pool_run(op->pool, op->shards, weigh_terms, &job);
 }

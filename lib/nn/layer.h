@@ -120,8 +120,8 @@ typedef struct {
     int64_t first_row; // of the output, within its clip
     float *state;      // a GRU's, before and after these rows
 
-    // The backward pass takes the clips in shards: fixed runs, each with its own sum of the
-    // model's gradient, so that no sum's order depends on the threads.
+    // The backward pass takes the clips in fixed shards, each with its own sum of the model's
+    // gradient, so that no sum's order depends on the threads.
     int shards;
     Strided gradients;
     Strided input_gradients[2], output_gradient; // an input that does not learn has none

@@ -4,9 +4,10 @@
 
 #include <string.h>
 
+#include "base/chains.h"
 #include "kernel/depthwise.h"
 
-enum { MAX_SHARDS = 16, ALLOCATIONS = 4 };
+enum { ALLOCATIONS = 4 };
 
 static bool has_gradient(const Pass *pass, int index) {
     return pass->network->layers[index].mode == MODE_STUDENT;
@@ -176,10 +177,11 @@ static void connect_context(Pass *pass, int index) {
     }
 }
 
-// A shard costs a copy of the gradient, so it gets two clips or more; an even number of shards
-// keeps two threads level.
+// A shard costs a copy of the gradient, so it gets two clips or more, and in a large batch a GRU's
+// group of three. An even number of shards keeps two threads level.
 static int shard_count(int clips) {
-    return MIN(clips, MIN(MAX_SHARDS, 2 * CEIL_DIV(clips, 4)));
+    const int pairs = MAX(MIN(CEIL_DIV(clips, 4), 8), CEIL_DIV(clips, 6));
+    return MIN(clips, MIN(MAX_CHAINS, 2 * pairs));
 }
 
 static bool build(Pass *pass, const Pass *host, bool overlapping, Error *err) {

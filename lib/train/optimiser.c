@@ -83,31 +83,30 @@ typedef struct {
     atomic_bool finite;
 } Update;
 
-static void update_node(void *context, int node, int thread) {
+static void update_tensor(void *context, int index, int thread) {
     (void)thread;
     Update *update = context;
     const Optimiser *optimiser = update->optimiser;
     const Recipe *recipe = update->recipe;
     const Model *model = optimiser->student;
+    const int node = model->node_count - 1 - index / MAX_SLOTS; // the largest tend to come last
+    const Tensor *tensor = &model->nodes[node].tensors[index % MAX_SLOTS];
+    if (!tensor->name || tensor->statistic || model->nodes[node].frozen)
+        return;
     Schedule schedule = schedule_at(recipe, update->step);
     double rate =
         schedule.rate * (in_discriminator(model, node) ? recipe->domain_rate : recipe->rate);
-    for (int slot = 0; slot < MAX_SLOTS; slot++) {
-        const Tensor *tensor = &model->nodes[node].tensors[slot];
-        if (!tensor->name || tensor->statistic || model->nodes[node].frozen)
-            continue;
-        StepSizes sizes = {rate, tensor->rank > 1 ? (float)(1 - rate * recipe->weight_decay) : 1,
-                           (float)schedule.teacher_keep};
-        bool finite = recipe->optimiser == OPTIMISER_MUON && suits_muon(model, node, tensor)
-                          ? muon_step(optimiser, tensor, sizes)
-                          : adam_step(optimiser, tensor, sizes, (double)update->step + 1);
-        if (!finite)
-            update->finite = false;
-    }
+    StepSizes sizes = {rate, tensor->rank > 1 ? (float)(1 - rate * recipe->weight_decay) : 1,
+                       (float)schedule.teacher_keep};
+    bool finite = recipe->optimiser == OPTIMISER_MUON && suits_muon(model, node, tensor)
+                      ? muon_step(optimiser, tensor, sizes)
+                      : adam_step(optimiser, tensor, sizes, (double)update->step + 1);
+    if (!finite)
+        update->finite = false;
 }
 
 bool optimiser_step(const Optimiser *optimiser, const Recipe *recipe, long long step, Pool *pool) {
     Update update = {optimiser, recipe, step, true};
-    pool_run(pool, optimiser->student->node_count, update_node, &update);
+    pool_run(pool, optimiser->student->node_count * MAX_SLOTS, update_tensor, &update);
     return update.finite;
 }
