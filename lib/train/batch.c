@@ -18,6 +18,7 @@ bool batch_init(Batch *batch, const Recipe *recipe, const Model *model, int coun
     *batch = (Batch){recipe, model, geometry_of(model), pool, .count = count};
     int bands = model->front_end.bands;
     return (batch->picks = allocate(count, sizeof(Pick), err)) &&
+           (batch->next_picks = allocate(count, sizeof(Pick), err)) &&
            (batch->crops = examples_create(&batch->geometry, count, err)) &&
            (batch->examples = examples_create(&batch->geometry, count, err)) &&
            (batch->partners = allocate(count, sizeof(size_t), err)) &&
@@ -28,6 +29,7 @@ bool batch_init(Batch *batch, const Recipe *recipe, const Model *model, int coun
 
 void batch_free(Batch *batch) {
     free(batch->picks);
+    free(batch->next_picks);
     examples_free(batch->crops, batch->count);
     examples_free(batch->examples, batch->count);
     free(batch->partners);
@@ -44,6 +46,9 @@ static bool load_crop(void *context, int i, Error *err) {
         return false;
     if (pick->kind == DATA_STRONG && !batch->recipe->strong_tags)
         crop->tag_weight = 0;
+    const Pick *next = &batch->next_picks[i];
+    if (next->clip)
+        clip_read_ahead(next->clip, next->first, &batch->geometry);
     return true;
 }
 

@@ -11,7 +11,8 @@ typedef struct {
     Pool *pool;
     int count;
 
-    Pick *picks; // the caller fills these
+    Pick *picks;      // the caller fills these,
+    Pick *next_picks; // and may fill these, which come off the disk while this batch is in use
     Example *crops, *examples;
     size_t *partners;
     double weight; // of each crop against its partner; 1 without mixup

@@ -66,6 +66,15 @@ uint64_t clip_fingerprint(const Clip *clip, uint64_t seed) {
     return XXH64(clip->events, clip->event_count * sizeof(Event), XXH64(facts, sizeof facts, seed));
 }
 
+static void ask_for(int fd, off_t offset, size_t size) {
+#ifdef POSIX_FADV_WILLNEED
+    posix_fadvise(fd, offset, (off_t)size, POSIX_FADV_WILLNEED);
+#else
+    (void)fd, (void)offset, (void)size;
+#endif
+}
+
+// With `out` NULL, it only asks the system to fetch them.
 static bool read_blocks(const Clip *clip, int fd, int64_t first, int64_t end, size_t frame_bytes,
                         char *out, Error *err) {
     size_t low = 0;
@@ -77,14 +86,18 @@ static bool read_blocks(const Clip *clip, int fd, int64_t first, int64_t end, si
         bool last = block + 1 == clip->blocks + clip->block_count;
         int64_t stop = last ? end : MIN(end, block[1].first_frame);
         size_t size = (size_t)(stop - first) * frame_bytes;
-        ssize_t got =
-            pread(fd, out, size, block->offset + (first - block->first_frame) * (off_t)frame_bytes);
+        off_t offset = block->offset + (first - block->first_frame) * (off_t)frame_bytes;
+        first = stop;
+        if (!out) {
+            ask_for(fd, offset, size);
+            continue;
+        }
+        ssize_t got = pread(fd, out, size, offset);
         if (got < 0)
             return FAIL_ERRNO(err, clip->file->name);
         if ((size_t)got < size)
             return FAIL(err, "%s: it was cut short during the run", clip->file->name);
         out += size;
-        first = stop;
     }
     return true;
 }
@@ -112,6 +125,13 @@ bool clip_read(const Clip *clip, int64_t first, int frames, int bands, float *ou
               read_blocks(clip, fd, first, first + frames, frame_bytes, (char *)out, err);
     close(fd);
     return ok;
+}
+
+void clip_read_ahead(const Clip *clip, int64_t first, const Geometry *geometry) {
+    Error unused; // the read proper meets any fault again
+    int frames = (int)MIN(clip->frames - first, geometry->window);
+    if (clip->file)
+        clip_read(clip, first, frames, geometry->front_end->bands, NULL, &unused);
 }
 
 // An event covers every output frame that it touches.

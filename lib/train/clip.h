@@ -53,6 +53,8 @@ void clip_add_frames(Clip *clip, const float *values, int frames, int bands);
 uint64_t clip_fingerprint(const Clip *clip, uint64_t seed);
 
 bool clip_read(const Clip *clip, int64_t first, int frames, int bands, float *out, Error *err);
+// Has the system fetch a window from the disk, without waiting for it.
+void clip_read_ahead(const Clip *clip, int64_t first, const Geometry *geometry);
 // A window of the clip from frame `first`, padded, with what a clip of `kind` may know.
 bool clip_crop(const Clip *clip, int kind, int64_t first, const Geometry *geometry,
                Example *example, Error *err);

@@ -82,11 +82,13 @@ static Pick pick_window(Sampler *sampler, int kind, int64_t position, Random *ra
     return (Pick){clip, kind, draw_crop(clip, window.number, parts, sampler->window, random)};
 }
 
-void sampler_pick(Sampler *sampler, int64_t step, Pick *picks) {
+static void pick_all(Sampler *sampler, int64_t step, bool has_scenes, Pick *picks) {
+    static const Clip unknown = {0};
     Random random = random_fork(random_fork(sampler->random, KEY_CROPS), step);
     int scenes = sampler_scenes(sampler, step);
     for (int i = 0; i < scenes; i++) {
-        const Clip *clip = endless_scene(sampler->dataset->training.endless, i);
+        const Clip *clip =
+            has_scenes ? endless_scene(sampler->dataset->training.endless, i) : &unknown;
         *picks++ = (Pick){clip, DATA_STRONG, draw_crop(clip, 0, 1, sampler->window, &random)};
     }
     for (int kind = 0; kind < DATA_KINDS; kind++) {
@@ -98,4 +100,12 @@ void sampler_pick(Sampler *sampler, int64_t step, Pick *picks) {
         while (position < end)
             *picks++ = pick_window(sampler, kind, position++, &random);
     }
+}
+
+void sampler_pick(Sampler *sampler, int64_t step, Pick *picks) {
+    pick_all(sampler, step, true, picks);
+}
+
+void sampler_foresee(Sampler *sampler, int64_t step, Pick *picks) {
+    pick_all(sampler, step, false, picks);
 }

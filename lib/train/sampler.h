@@ -37,6 +37,8 @@ void sampler_free(Sampler *sampler);
 int sampler_scenes(const Sampler *sampler, int64_t step);
 // Fills `total` picks, by kind, with those scenes first. They must have been waited for.
 void sampler_pick(Sampler *sampler, int64_t step, Pick *picks);
+// The same for a later step, with empty clips in place of its scenes.
+void sampler_foresee(Sampler *sampler, int64_t step, Pick *picks);
 
 // Fills `order` with the numbers below `count`, in random order.
 void shuffle(size_t *order, size_t count, Random random);

@@ -121,6 +121,7 @@ void trainer_free(Trainer *trainer) {
 
 static bool load_batch(Trainer *trainer, int64_t step, Random random, Error *err) {
     sampler_pick(trainer->sampler, step, trainer->batch.picks);
+    sampler_foresee(trainer->sampler, step + 1, trainer->batch.next_picks);
     if (!batch_load(&trainer->batch, random, err))
         return false;
     trainer->batch.frames = pass_fit(trainer->student, trainer->batch.frames);
