@@ -1,10 +1,9 @@
 #include "base/ordered_queue.h"
 
-#include <pthread.h>
 #include <stdint.h>
-#include <string.h>
 
 #include "base/memory.h"
+#include "base/thread.h"
 
 struct OrderedQueue {
     pthread_mutex_t lock;
@@ -17,6 +16,7 @@ struct OrderedQueue {
     int64_t submitted, started, delivered; // job n lives in slot n % slots
     bool delivering, closing, failed;
     Error failure;
+    int most_workers; // they are started as more jobs come to be in flight
     int worker_count, workers_numbered;
     pthread_t workers[];
 };
@@ -70,13 +70,9 @@ OrderedQueue *ordered_queue_create(int threads, int slots, Task *work, Deliver *
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->job_ready, NULL);
     pthread_cond_init(&self->slot_free, NULL);
-    bool ok = (self->worked = allocate((size_t)slots, sizeof(bool), err));
-    while (ok && threads > 1 && self->worker_count < threads) {
-        int code = pthread_create(&self->workers[self->worker_count], NULL, run_worker, self);
-        ok = !code || FAIL(err, "cannot start %d threads: %s", threads, strerror(code));
-        self->worker_count += ok;
-    }
-    if (ok)
+    self->most_workers = threads > 1 ? threads : 0;
+    self->worked = allocate((size_t)slots, sizeof(bool), err);
+    if (self->worked)
         return self;
     ordered_queue_free(self);
     return NULL;
@@ -98,11 +94,28 @@ int ordered_queue_claim(OrderedQueue *self, Error *err) {
                                                           : -1;
 }
 
+// If the system gives no more threads, those that there are do the work, or else the caller.
+static void add_worker_if_needed(OrderedQueue *self) {
+    if (self->worker_count >= MIN(self->most_workers, self->submitted - self->delivered))
+        return;
+    pthread_t *thread = &self->workers[self->worker_count];
+    bool is_last = self->worker_count + 1 == self->most_workers; // it may have the caller's core
+    int code = is_last ? pthread_create(thread, NULL, run_worker, self)
+                       : thread_start(thread, run_worker, self);
+    if (code == 0)
+        self->worker_count++;
+    else
+        self->most_workers = self->worker_count;
+}
+
 static void submit(OrderedQueue *self, bool prefers_here) {
     pthread_mutex_lock(&self->lock);
     bool is_idle = self->submitted == self->delivered; // so no worker is using thread 0's state
     self->submitted++;
-    if (!self->worker_count || (prefers_here && is_idle))
+    bool stays_here = prefers_here && is_idle;
+    if (!stays_here)
+        add_worker_if_needed(self);
+    if (!self->worker_count || stays_here)
         run_next_job(self, 0);
     else
         pthread_cond_signal(&self->job_ready);

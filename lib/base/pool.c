@@ -1,20 +1,42 @@
 #include "base/pool.h"
 
-#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/memory.h"
+#include "base/thread.h"
+
+// Waking a thread takes some tens of microseconds, which is a tenth of a short loop.
+enum { SPIN_NANOSECONDS = 100000 };
 
 struct Pool {
     pthread_mutex_t lock;
     pthread_cond_t work_ready, work_done;
     Task *task;
     void *context;
-    int count, next, unfinished;
+    int count, next;
+    atomic_int unfinished, runs;
     bool closing;
     int helper_count, helpers_numbered;
     pthread_t helpers[];
 };
+
+static long long nanoseconds(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1000000000LL + time.tv_nsec;
+}
+
+// Lets go of the lock until `value` is `wanted`, but only for a short time.
+static void spin_until(Pool *pool, const atomic_int *value, int wanted) {
+    pthread_mutex_unlock(&pool->lock);
+    for (const long long end = nanoseconds() + SPIN_NANOSECONDS;
+         *value != wanted && nanoseconds() < end;)
+        sched_yield();
+    pthread_mutex_lock(&pool->lock);
+}
 
 // Called and returns with the lock held.
 static void take_tasks(Pool *pool, int thread) {
@@ -32,8 +54,11 @@ static void *help(void *argument) {
     Pool *pool = argument;
     pthread_mutex_lock(&pool->lock);
     int thread = ++pool->helpers_numbered;
-    for (take_tasks(pool, thread); !pool->closing; take_tasks(pool, thread))
-        pthread_cond_wait(&pool->work_ready, &pool->lock);
+    for (take_tasks(pool, thread); !pool->closing; take_tasks(pool, thread)) {
+        spin_until(pool, &pool->runs, pool->runs + 1);
+        if (pool->next == pool->count && !pool->closing)
+            pthread_cond_wait(&pool->work_ready, &pool->lock);
+    }
     pthread_mutex_unlock(&pool->lock);
     return NULL;
 }
@@ -46,7 +71,7 @@ Pool *pool_create(int threads, Error *err) {
     pthread_cond_init(&pool->work_ready, NULL);
     pthread_cond_init(&pool->work_done, NULL);
     for (; pool->helper_count < threads - 1; pool->helper_count++) {
-        int code = pthread_create(&pool->helpers[pool->helper_count], NULL, help, pool);
+        int code = thread_start(&pool->helpers[pool->helper_count], help, pool);
         if (code) {
             error_set(err, "cannot start %d threads: %s", threads, strerror(code));
             pool_free(pool);
@@ -61,6 +86,7 @@ void pool_free(Pool *pool) {
         return;
     pthread_mutex_lock(&pool->lock);
     pool->closing = true;
+    pool->runs++;
     pthread_cond_broadcast(&pool->work_ready);
     pthread_mutex_unlock(&pool->lock);
     for (int i = 0; i < pool->helper_count; i++)
@@ -83,8 +109,10 @@ void pool_run(Pool *pool, int count, Task *task, void *context) {
     pool->context = context;
     pool->count = pool->unfinished = count;
     pool->next = 0;
+    pool->runs++;
     pthread_cond_broadcast(&pool->work_ready);
     take_tasks(pool, 0);
+    spin_until(pool, &pool->unfinished, 0);
     while (pool->unfinished)
         pthread_cond_wait(&pool->work_done, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
