@@ -1,28 +1,24 @@
 """crnn-fwd against other runtimes, on features that they already hold in memory."""
 
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 import harness
 from runtimes import RUNTIMES
-from subjects import Subject, without_clips
+from subjects import SHIPPED, Subject
 
-STRONGEST = ["ONNX Runtime fp32", "OpenVINO fp32", "OpenVINO int8"]  # for the lesser rows
-# ONNX Runtime has no such switch.
-AVX2 = {"SEDPIPE_KERNEL": "avx2", "OPENBLAS_CORETYPE": "Haswell", "ONEDNN_MAX_CPU_ISA": "AVX2"}
+# PyTorch and OpenVINO's bf16 are slower than these; the row "every peer" shows that.
+STRONGEST = ["ONNX Runtime fp32", "OpenVINO fp32", "ONNX Runtime int8", "OpenVINO int8"]
+HOLDABLE = ["OpenVINO fp32", "OpenVINO int8"]
 
 
 def worth_a_line(precision: str, peer: str) -> bool:
-    """fp32 is compared with its like; our fastest precision with everything."""
-    return precision.startswith(harness.PRECISIONS[-1]) or peer.endswith("fp32")
+    """fp32 is compared with its like; reduced precision with everything."""
+    return precision != "fp32" or peer.endswith("fp32")
 
 
-def peer_setup(
-    peer: str, subject: Subject, features: Path, cores: int, environment: Mapping[str, str]
-) -> harness.Work:
-    os.environ.update(environment)
+def peer_setup(peer: str, subject: Subject, features: Path, cores: int) -> harness.Work:
     batches = subject.batches(features)
     network = RUNTIMES[peer](subject.exported(), cores, len(batches) > 1)
     return lambda: network(batches)
@@ -36,42 +32,43 @@ def compare(
     seconds: int | None = None,
     peers: Sequence[str] = STRONGEST,
     core_counts: Sequence[int] = (1, len(harness.CORES)),
-    environment: Mapping[str, str] = {},
+    kernel: str = "",
 ) -> None:
-    name = f"crnn-fwd, {title}"
+    name = f"crnn-fwd, {title}" + (f", {kernel}" if kernel else "")
     for cores in sorted(set(core_counts)):
         if not bench.wants(name, cores):
             continue
         features = subject.features(count, seconds)
         subject.exported()
-        ours = {}
-        for precision in harness.PRECISIONS:
-            command = f"crnn-fwd {subject.options()} -j {cores} --precision {precision}"
-            ours[precision] = harness.Command(f"{command} {features}", environment=environment)
-            if count == 1 and not seconds:
-                idle = f"{command} {without_clips(features)}"
-                ours[f"{precision} less start-up"] = harness.Command(ours[precision].text, idle)
-        setups = {p: partial(peer_setup, p, subject, features, cores, environment) for p in peers}
-        bench.compare(name, cores, ours, setups, per=count, seconds=2, shown=worth_a_line)
+        command = f"crnn-fwd {subject.options()} {features}"
+        ours = {"fp32": harness.Command(f"{command} --precision fp32")}
+        if subject == SHIPPED:
+            ours["default"] = harness.Command(command)
+        else:
+            ours["fast"] = harness.Command(f"{command} --precision fast")
+        setups = {peer: partial(peer_setup, peer, subject, features, cores) for peer in peers}
+        turns = 3 if count == 1 else 8
+        bench.compare(name, cores, ours, setups, count, turns, worth_a_line, kernel)
 
 
 def main() -> None:
     bench = harness.Bench()
-    row = partial(compare, bench)
-    baseline, few = Subject(), bench.scaled(60)
-    every_peer = [peer for peer in RUNTIMES if harness.HAS_BF16 or "bf16" not in peer]
-    row("one clip", baseline, 1, peers=every_peer)
-    row("400 clips", baseline, bench.scaled(400), peers=every_peer)
-    row("one hour", baseline, 1, bench.scaled(3600), peers=["ONNX Runtime fp32", "OpenVINO int8"])
-    row("dacrnn", Subject("dacrnn"), few)
+    row, few = partial(compare, bench), bench.scaled(50)
+    on_one_core = partial(row, core_counts=bench.core_counts[:1])
+    row("one clip", SHIPPED, 1)
+    row("50 clips", SHIPPED, few)
+    for kernel in filter(harness.can_hold, harness.HOLDS):
+        on_one_core("50 clips", SHIPPED, few, peers=HOLDABLE, kernel=kernel)
+    if harness.can_hold("avx2"):
+        row("one clip", SHIPPED, 1, peers=HOLDABLE, kernel="avx2")
 
-    untuned = partial(row, core_counts=bench.core_counts[:1])
-    untuned("0.5 s clips", Subject(seconds=0.5, batch=20), bench.scaled(1000))
-    untuned("100 classes", Subject(classes=100), few)
-    untuned("ensemble of 3", Subject(members=3), few // 2)
-    if "avx512f" in harness.CPU_FLAGS:
-        held = ["OpenVINO fp32", "OpenVINO int8"]
-        untuned("held to AVX2", baseline, few, peers=held, environment=AVX2)
+    every_peer = [peer for peer in RUNTIMES if harness.HAS_BF16 or "bf16" not in peer]
+    on_one_core("every peer", SHIPPED, few, peers=every_peer)
+    row("one hour", SHIPPED, 1, bench.scaled(3600), peers=["ONNX Runtime fp32", "OpenVINO int8"])
+    row("dacrnn", Subject("dacrnn"), few)
+    on_one_core("0.5 s clips", Subject(seconds=0.5, batch=20), bench.scaled(1000))
+    on_one_core("100 classes", Subject(classes=100), few)
+    on_one_core("ensemble of 3", Subject(members=3), bench.scaled(30))
 
 
 if __name__ == "__main__":

@@ -7,23 +7,31 @@ from pathlib import Path
 
 import harness
 import runtimes
-from bench_forward import worth_a_line
 from harness import Command
-from subjects import Subject, clips
+from subjects import SHIPPED, Subject, clips
 
-BASELINE = Subject()
-RUNTIMES = ["ONNX Runtime fp32", "OpenVINO int8"]
+QUANTISED = ["ONNX Runtime int8", "OpenVINO int8"]
+# Name, clips, seconds each, rate, channels, extension.
+FILES = [
+    ("16 kHz WAV", 100, 10, 16000, 1, "wav"),
+    ("48 kHz stereo WAV", 50, 10, 48000, 2, "wav"),
+    ("48 kHz stereo FLAC", 50, 10, 48000, 2, "flac"),
+    ("44.1 kHz stereo MP3", 30, 10, 44100, 2, "mp3"),
+    ("44.1 kHz stereo M4A", 10, 10, 44100, 2, "m4a"),
+    ("one FLAC of 10 minutes", 1, 600, 48000, 2, "flac"),
+    ("one MP3 of 10 minutes", 1, 600, 44100, 2, "mp3"),
+]
 
 
-def pipeline(audio: Path, precision: str) -> Command:
-    network = f"crnn-fwd {BASELINE.options()} --precision {precision}"
+def pipeline(audio: Path) -> Command:
+    network = f"crnn-fwd {SHIPPED.options()}"
     return Command(f"wav2mel {audio} | {network} | posterior-smooth --median 0.448 | thresh-events")
 
 
-def baseline_detector(runtime: str) -> Callable[[Path], str]:
+def shipped_detector(runtime: str, cores: int = 1) -> Callable[[Path], str]:
     import detect
 
-    return detect.detector(runtime, BASELINE.exported())
+    return detect.detector(runtime, SHIPPED.exported(), SHIPPED.window, cores)
 
 
 def python_pipeline(
@@ -41,6 +49,7 @@ def python_pipeline(
             workers.append(ours)
             continue
         ours.close()
+        harness.end_with_parent()
         os.sched_setaffinity(0, [harness.CORES[core]])
         rows_of = detector()
         try:
@@ -57,41 +66,42 @@ def python_pipeline(
     return work
 
 
-def python_on_one_file(runtime: str, file: Path, cores: int) -> harness.Work:
-    import detect
+def python_on_files(runtime: str, folder: Path, cores: int) -> harness.Work:
+    first, *others = folder.iterdir()
+    if others:
+        return python_pipeline(partial(shipped_detector, runtime), folder, cores)
+    return partial(shipped_detector(runtime, cores), first)
 
-    return partial(detect.detector(runtime, BASELINE.exported(), cores), file)
+
+def compare_files(
+    bench: harness.Bench, row: tuple[str, int, int, int, int, str], cores: int, kernel: str = ""
+) -> None:
+    title, count, seconds, rate, channels, extension = row
+    name, count = f"to events, {title}" + (f", {kernel}" if kernel else ""), bench.scaled(count)
+    if not bench.wants(name, cores):
+        return
+    seconds = max(10, bench.scaled(seconds))
+    folder = harness.recordings(count, seconds, rate, channels, extension)
+    SHIPPED.exported()
+    names = ["OpenVINO int8"] if kernel else QUANTISED
+    peers = {runtime: partial(python_on_files, runtime, folder, cores) for runtime in names}
+    bench.compare(name, cores, pipeline(folder), peers, per=count, seconds=6, kernel=kernel)
 
 
 def files_to_events(bench: harness.Bench) -> None:
-    name, count = "files to events", bench.scaled(200)
-    for cores in bench.core_counts:
-        if bench.wants(name):
-            folder = harness.recordings(count, 10)
-            BASELINE.exported()
-            ours = {precision: pipeline(folder, precision) for precision in harness.PRECISIONS}
-            peers = {
-                runtime: partial(
-                    python_pipeline, partial(baseline_detector, runtime), folder, cores
-                )
-                for runtime in RUNTIMES
-            }
-            bench.compare(name, cores, ours, peers, per=count, shown=worth_a_line)
+    cores = bench.core_counts[-1]
+    for index, row in enumerate(FILES):
+        for count in bench.core_counts if index < 3 else [cores]:
+            compare_files(bench, row, count)
+    for row in FILES[:3] if harness.can_hold("avx2") else []:
+        compare_files(bench, row, cores, "avx2")
 
-    name, cores = "one 3-hour file to events", bench.core_counts[-1]
-    if bench.wants(name):
-        (file,) = harness.recordings(1, bench.scaled(3 * 3600)).iterdir()
-        BASELINE.exported()
-        ours = {precision: pipeline(file, precision) for precision in harness.PRECISIONS}
-        peers = {runtime: partial(python_on_one_file, runtime, file, cores) for runtime in RUNTIMES}
-        bench.compare(name, cores, ours, peers, shown=worth_a_line)
-
-    name = "one file to events, from process start"
+    name = "one file to events, with Python's start-up"
     if bench.wants(name):
         (file,) = harness.recordings(1, 10).iterdir()
         script = f"{sys.executable} {Path(__file__).with_name('detect.py')}"
-        cold = {"ONNX Runtime fp32": Command(f"{script} {BASELINE.exported()} {file}")}
-        bench.compare(name, cores, pipeline(file, "fp32"), cold, seconds=15)  # several turns
+        cold = Command(f"{script} {SHIPPED.exported()} {SHIPPED.window} {file}")
+        bench.compare(name, cores, pipeline(file), {"ONNX Runtime fp32": cold}, seconds=15)
 
 
 def scipy_median(stream: Path, frames: int) -> harness.Work:
@@ -146,8 +156,8 @@ def after_the_network(bench: harness.Bench) -> None:
         compare(name, ours=Command(f"txt2frames {text}"), peers={})
 
     if bench.wants(name := "posterior-plot, one hour", 1):
-        features = BASELINE.features(1, bench.scaled(3600))
-        command = f"crnn-fwd {BASELINE.options()} {features}"
+        features = Subject().features(1, bench.scaled(3600))
+        command = f"crnn-fwd {Subject().options()} {features}"
         scores = harness.output_of(f"{features.stem}.post", command)
         compare(name, ours=Command(f"posterior-plot {features} {scores}"), peers={}, per=1)
 

@@ -147,7 +147,7 @@ def forward(
             command = f"crnn-fwd -m {subject.model()} -j {cores} {features} --precision"
             ours = {each: Command(f"{command} {each}") for each in harness.PRECISIONS}
             setups = {peer: partial(peer_setup, peer, subject, features, cores) for peer in peers}
-            bench.compare(name, cores, ours, setups, per=count, shown=worth_a_line)
+            bench.compare(name, cores, ours, setups, per=count, seconds=7, shown=worth_a_line)
 
 
 def yamnet_detector(peer: str) -> Callable[[Path], str]:
@@ -188,21 +188,24 @@ def files_to_events(bench: harness.Bench, peers: Sequence[str]) -> None:
                 peer: partial(python_pipeline, partial(yamnet_detector, peer), folder, cores)
                 for peer in peers
             }
-            bench.compare(name, cores, ours, setups, per=count, shown=worth_a_line)
+            bench.compare(name, cores, ours, setups, per=count, seconds=7, shown=worth_a_line)
 
 
 def main() -> None:
     bench = harness.Bench()
     if not (PRETRAINED / "yamnet").is_dir():
-        if any(map(bench.wants, ("YAMNet", "mn04", "gpvad"))):
+        if any(map(bench.wants, ("YAMNet, per", "mn04", "gpvad"))):
             print("YAMNet, mn04, gpvad: skipped, since SEDPIPE_SHARED does not name the networks")
         return
-    strongest = ["ONNX Runtime fp32", "OpenVINO fp32", "OpenVINO int8", "LiteRT int8"]
-    every_peer = strongest + ["OpenVINO bf16"] * harness.HAS_BF16
-    forward(bench, "YAMNet, per 10 s", YAMNET, every_peer, bench.scaled(100))
+    strongest = ["OpenVINO fp32", "OpenVINO int8", "LiteRT int8"]
+    every_peer = [*strongest, "ONNX Runtime fp32"] + ["OpenVINO bf16"] * harness.HAS_BF16
+    forward(bench, "YAMNet, per 10 s", YAMNET, strongest, bench.scaled(100))
+    forward(bench, "YAMNet, every peer", YAMNET, every_peer, bench.scaled(100), core_counts=[1])
     files_to_events(bench, strongest)
     for subject in OTHERS:
-        forward(bench, f"{subject.name}, per 10 s", subject, strongest[:1], bench.scaled(100))
+        forward(
+            bench, f"{subject.name}, per 10 s", subject, ["ONNX Runtime fp32"], bench.scaled(100)
+        )
     # For the memory that these take.
     for title, seconds in ("one minute", 60), ("one hour", bench.scaled(3600)):
         forward(bench, f"YAMNet, {title}", YAMNET, [], 1, seconds, bench.core_counts[-1:])

@@ -78,7 +78,7 @@ def against_peers(bench: harness.Bench, cores: int) -> None:
         )
         peers = {"sed_scores_eval": partial(sed_scores_eval, count, cores)}
         bench.compare(
-            name, cores, {"stream": scoring(folder), "text": scoring(folder, files)}, peers
+            name, cores, {"stream": scoring(folder), "files": scoring(folder, files)}, peers
         )
 
 

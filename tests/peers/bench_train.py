@@ -1,8 +1,6 @@
 """A step of crnn-train against PyTorch: both networks forward, backward, Adam and augmentation."""
 
-import os
-import sys
-import time
+import subprocess
 from functools import partial
 from pathlib import Path
 
@@ -10,9 +8,6 @@ import harness
 from subjects import Subject, clips
 
 CLASSES, CLIPS = 10, 48
-STEPS = 5  # that ours takes in a turn, to outweigh the spread of its start-up
-# PyTorch is much faster when freed memory stays with the process.
-ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 40)}
 
 
 def write_labels(path: Path) -> None:
@@ -46,53 +41,60 @@ def peer(command: str, features: Path, batch: list[int], cores: int, bf16: bool)
         torch.ones(CLASSES),
     )
 
-    def work() -> float:
-        began = time.perf_counter()
-        trainer.step(train_twin.mixed(examples))
-        return STEPS * (time.perf_counter() - began)
-
-    return work
+    return lambda: trainer.step(train_twin.mixed(examples))
 
 
-def compare(bench: harness.Bench, recipe: str, batch: list[int], cores: int) -> None:
-    counts = ",".join(map(str, batch))
-    name = f"crnn-train, {recipe}, step of {counts}"
-    if not bench.wants(name, cores):
-        return
+def arguments(recipe: str, batch: list[int]) -> tuple[str, Path]:
+    """Both sides mix every batch, and by groups, which needs no further pass of the teacher."""
     features = Subject("dacrnn" if recipe == "dacrnn" else "crnn").features(CLIPS)
     labels = harness.generated("train-labels", write_labels)
-    # Both sides mix every batch, and by groups, which needs no further pass of the teacher.
-    command = (
-        f"crnn-train -c {harness.REPO}/pipelines/recipes/{recipe}.recipe -j {cores} {features} "
-        f"-s {labels}/strong.tsv -w {labels}/weak.tsv --batch {counts} --hold-out 0 --mixup 1 "
-        "--mixup-over groups"
-    )
-    # The first step, which touches the memory, is left out on both sides.
-    ours = {
-        precision: harness.Command(
-            f"{command} --precision {precision} --steps {1 + STEPS} -o /dev/null",
-            less=f"{command} --precision {precision} --steps 1 -o /dev/null",
-        )
-        for precision in harness.PRECISIONS
-        if harness.HAS_BF16 or precision == "fp32"
-    }
+    return (
+        f"-c {harness.REPO}/pipelines/recipes/{recipe}.recipe {features} "
+        f"-s {labels}/strong.tsv -w {labels}/weak.tsv --batch {','.join(map(str, batch))} "
+        "--hold-out 0 --mixup 1 --mixup-over groups"
+    ), features
+
+
+def compare(
+    bench: harness.Bench, recipe: str, batch: list[int], cores: int, kernel: str = ""
+) -> None:
+    name = f"crnn-train, {recipe}, {sum(batch)} clips" + (f", {kernel}" if kernel else "")
+    if not bench.wants(name, cores):
+        return
+    options, features = arguments(recipe, batch)
+    command = f"crnn-train {options}"
+    has_bf16 = harness.HAS_BF16 and not kernel
+    steps = f"{command} --steps 1000 --log /dev/stdout -o /dev/null --precision"
+    ours = {each: harness.Stepper(f"{steps} {each}") for each in ["fp32"] + ["fast"] * has_bf16}
+    # The small batch shows that bf16 is PyTorch's best, so the large one spares fp32 its minutes.
+    types = ["fp32"] if not has_bf16 else ["bf16"] if sum(batch) == CLIPS else ["fp32", "bf16"]
     peers = {
-        title: partial(peer, command, features, batch, cores, bf16)
-        for title, bf16 in (("PyTorch bf16", True), ("PyTorch fp32", False))
-        if harness.HAS_BF16 or not bf16
+        f"PyTorch {each}": partial(peer, command, features, batch, cores, each == "bf16")
+        for each in types
     }
-    bench.compare(name, cores, ours, peers, per=STEPS)
+    bench.compare(name, cores, ours, peers, seconds=max(10, sum(batch) / 2), kernel=kernel)
+
+
+def predict_scaling(batch: list[int]) -> None:
+    """See scaling.c."""
+    options = f"{arguments('bce-mpr', batch)[0]} --precision fast --steps 4 -j 1 -o /dev/null"
+    command = [str(harness.BIN.parent / "tests/crnn-train-scaling"), *options.split()]
+    prediction = subprocess.check_output(command, stderr=subprocess.DEVNULL, text=True)
+    print(f"crnn-train, bce-mpr, {sum(batch)} clips:", prediction, end="", flush=True)
 
 
 def main() -> None:
-    if not ALLOCATOR.items() <= os.environ.items():
-        os.execve(sys.executable, sys.orig_argv, {**os.environ, **ALLOCATOR})
     bench = harness.Bench()
-    for cores in bench.core_counts:
-        for recipe in ("bce-mpr", "dacrnn"):
-            compare(bench, recipe, [2, 2, 4], cores)
-            if not bench.quick:
-                compare(bench, recipe, [12, 12, 24], cores)
+    small, large, most = [2, 2, 4], [12, 12, 24], bench.core_counts[-1]
+    for recipe in ("bce-mpr", "dacrnn"):
+        for cores in bench.core_counts:
+            compare(bench, recipe, small, cores)
+        if not bench.quick:
+            compare(bench, recipe, large, most)
+    if harness.can_hold("avx2"):
+        compare(bench, "bce-mpr", small, most, "avx2")
+    if bench.wants("crnn-train, bce-mpr, scaling"):
+        predict_scaling(small if bench.quick else large)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
-"""wav2mel against soundfile, soxr and torchaudio; and the speed of soundscape-mix."""
+"""wav2mel against soundfile, soxr and PyTorch's transform; and the speed of soundscape-mix."""
 
-import ctypes
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -8,33 +7,27 @@ from pathlib import Path
 
 import harness
 from harness import Command
-from mel_peer import DACRNN, DCASE, FrontEnd, extractor
-
-M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from malloc.h
+from mel_peer import DACRNN, DCASE, FrontEnd, tuned_extractor
 
 # Name, clips, seconds each, rate, channels, extension, front end.
 ROWS = [
     ("one clip", 1, 10, 16000, 1, "wav", DCASE),
-    ("400 clips", 400, 10, 16000, 1, "wav", DCASE),
+    ("16 kHz WAV", 100, 10, 16000, 1, "wav", DCASE),
     ("one hour", 1, 3600, 16000, 1, "wav", DCASE),
     ("10,000 clips of 0.5 s", 10000, 0.5, 16000, 1, "wav", DCASE),
     ("44.1 kHz clips of 0.5 s", 1000, 0.5, 44100, 1, "wav", DCASE),
-    ("48 kHz stereo FLAC", 50, 10, 48000, 2, "flac", DCASE),
-    ("44.1 kHz stereo MP3", 50, 10, 44100, 2, "mp3", DCASE),
+    ("48 kHz stereo FLAC", 30, 10, 48000, 2, "flac", DCASE),
+    ("44.1 kHz stereo MP3", 30, 10, 44100, 2, "mp3", DCASE),
     ("-p dacrnn", 30, 10, 44100, 1, "wav", DACRNN),
     ("--fft 4099, a prime", 20, 10, 16000, 1, "wav", FrontEnd(fft=4099)),
 ]
 
 
-def torchaudio(front_end: FrontEnd, folder: Path, cores: int) -> harness.Work:
+def pytorch(front_end: FrontEnd, folder: Path, cores: int) -> harness.Work:
     """A file per thread, as the heavy calls release Python's lock; or all threads on one file."""
     import torch
 
-    # PyTorch is faster when freed memory stays with the process.
-    libc = ctypes.CDLL(None)
-    libc.mallopt(M_MMAP_MAX, 0)
-    libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
-    extract, paths = extractor(front_end), sorted(folder.iterdir())
+    extract, paths = tuned_extractor(front_end), sorted(folder.iterdir())
     if len(paths) == 1 or cores == 1:
         torch.set_num_threads(cores)
         return lambda: [len(extract(path)) for path in paths]
@@ -51,8 +44,8 @@ def features(bench: harness.Bench) -> None:
         folder = harness.recordings(count, length, rate, channels, extension)
         ours = Command(f"wav2mel {' '.join(front_end.options())} {folder}")
         for cores in bench.core_counts:
-            peers = {"torchaudio": partial(torchaudio, front_end, folder, cores)}
-            bench.compare(name, cores, ours, peers, per=count, seconds=1)
+            peers = {"PyTorch": partial(pytorch, front_end, folder, cores)}
+            bench.compare(name, cores, ours, peers, per=count, seconds=2)
 
 
 def make_bank(bank: Path) -> None:

@@ -1,6 +1,6 @@
 """Files to events as a Python user would do it well: soundfile, torchaudio, a runtime, scipy.
 
-usage: detect.py EXPORTED_FOLDER FILE    (for timing from the start of the process)
+usage: detect.py EXPORTED_FOLDER WINDOW FILE    (for timing from the start of the process)
 """
 
 import sys
@@ -10,11 +10,10 @@ from pathlib import Path
 import numpy as np
 import runtimes
 import torch
-from mel_peer import DCASE, extractor
+from mel_peer import DCASE, tuned_extractor
 from scipy import ndimage
 
 FRAME_SECONDS = 0.064
-WINDOW, HOP = 626, 512  # log-mel frames
 
 
 def events(name: str, posteriors: runtimes.Array, period: float = FRAME_SECONDS) -> str:
@@ -28,19 +27,21 @@ def events(name: str, posteriors: runtimes.Array, period: float = FRAME_SECONDS)
     )
 
 
-def detector(runtime: str, exported: Path, cores: int = 1) -> Callable[[Path], str]:
-    """From a file of 10 s or more to its rows. Windows are joined without blending."""
-    extract = extractor(DCASE)
+def detector(runtime: str, exported: Path, window: int, cores: int = 1) -> Callable[[Path], str]:
+    """From a file of a window or more to its rows. Windows are joined without blending."""
+    extract = tuned_extractor(DCASE)
     torch.set_num_threads(cores)
     network = runtimes.RUNTIMES[runtime](exported, cores, cores > 1)
+    step = runtimes.window_hop(window) // 4
 
     def detect(path: Path) -> str:
-        *early, last = network(runtimes.windows(np.ascontiguousarray(extract(path)), WINDOW, HOP))
-        posteriors = np.concatenate([*(scores[0, : HOP // 4] for scores in early), last[0]])
+        *early, last = network(runtimes.windows(extract(path), window))
+        posteriors = np.concatenate([*(scores[0, :step] for scores in early), last[0]])
         return events(path.name, ndimage.median_filter(posteriors, (7, 1)))
 
     return detect
 
 
 if __name__ == "__main__":
-    print(detector("ONNX Runtime fp32", Path(sys.argv[1]))(Path(sys.argv[2])), end="")
+    rows_of = detector("ONNX Runtime fp32", Path(sys.argv[1]), int(sys.argv[2]))
+    print(rows_of(Path(sys.argv[3])), end="")

@@ -34,7 +34,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib import metadata
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -47,8 +47,7 @@ CORES = sorted(os.sched_getaffinity(0))
 CPU_FLAGS = Path("/proc/cpuinfo").read_text().split()
 # Without these instructions we train in fp32, and the peers' bf16 is emulated.
 HAS_BF16 = "avx512_bf16" in CPU_FLAGS
-HAS_WORDS = "avx2" in CPU_FLAGS and "avx512f" not in CPU_FLAGS
-PRECISIONS = ["fp32", "fast"] if HAS_BF16 or HAS_WORDS else ["fp32"]
+PRECISIONS = ["fp32", "fast"]
 # Without these, the peers' int8 sums saturate unless their weights have only 7 bits.
 HAS_VNNI = any("vnni" in flag for flag in CPU_FLAGS)
 COLUMNS = {
@@ -62,6 +61,19 @@ COLUMNS = {
     "ratio": 7,
 }  # widths; negative aligns left
 PR_SET_PDEATHSIG = 1
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from malloc.h
+# What runs unless rows are named: the tables of sedpipe-speed(7).
+PAGE_ROWS = (
+    "^(crnn-fwd, (one clip|50 clips)|to events|YAMNet, (per|files)|wav2mel, (16|48)"
+    "|crnn-train, bce|psds-score, (all|DESED))"
+)
+# A kernel variant, the flag of the CPUs that run it, and its name in oneDNN, which OpenVINO and
+# PyTorch use. ONNX Runtime and LiteRT cannot be held to an instruction set.
+HOLDS = {
+    "avx2": ("avx2", "AVX2"),
+    "avx-vnni": ("avx_vnni", "AVX2_VNNI"),
+    "avx512": ("avx512f", "AVX512_CORE"),
+}
 
 # One timed run. If it returns a float, those seconds count in place of the clock's.
 Work = Callable[[], object]
@@ -70,22 +82,52 @@ Setup = Callable[[], Work]
 
 @dataclass
 class Command:
-    """A shell command, timed from its start, with stdout discarded and the filters on PATH.
-
-    The time of `less`, if given, is taken off: that leaves start-up out of a training step.
-    """
+    """A shell command, timed from its start, with stdout discarded and the filters on PATH."""
 
     text: str
-    less: str = ""
-    environment: Mapping[str, str] = field(default_factory=dict)
 
 
-def shell(text: str, environment: Mapping[str, str] | None = None, under: str = "") -> float:
+@dataclass
+class Stepper:
+    """A command that prints a heading, then a line per step. Single later steps are timed."""
+
+    text: str
+
+
+def can_hold(kernel: str) -> bool:
+    """Whether this CPU runs the variant, and would choose a better one."""
+    return "avx512_vnni" in CPU_FLAGS and HOLDS[kernel][0] in CPU_FLAGS
+
+
+def held_to(kernel: str) -> dict[str, str]:
+    """The variables that keep us and the peers to one instruction set."""
+    if not kernel:
+        return {}
+    wide = kernel == "avx512"
+    return {
+        "SEDPIPE_KERNEL": kernel,
+        "ONEDNN_MAX_CPU_ISA": HOLDS[kernel][1],
+        "ATEN_CPU_CAPABILITY": "avx512" if wide else "avx2",
+        "MKL_ENABLE_INSTRUCTIONS": "AVX512" if wide else "AVX2",
+        "OPENBLAS_CORETYPE": "SkylakeX" if wide else "Haswell",
+    }
+
+
+def peak_megabytes(process: int | str) -> float:
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[0]) / 1024
+
+
+def end_with_parent() -> None:
+    """A stopped process would stay for ever."""
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def shell(text: str, under: str = "") -> float:
     """Runs a command and returns its seconds. Only one that needs a shell pays for one."""
     words = shlex.split(text)
     if re.search(r"[|<>;&*$]", text) or "=" in words[0]:
         words = ["bash", "-e", "-o", "pipefail", "-c", text]
-    variables = {**os.environ, "PATH": f"{BIN}:{os.environ['PATH']}", **(environment or {})}
+    variables = {**os.environ, "PATH": f"{BIN}:{os.environ['PATH']}"}
     start = time.perf_counter()
     done = subprocess.run(
         shlex.split(under) + words, env=variables, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
@@ -102,30 +144,63 @@ class CommandRunner:
         report = FOLDER / f"memory-{os.getpid()}"
         # A child of Python inherits Python's peak; a child of time(1) does not.
         measured = f"time -f %M -o {shlex.quote(str(report))}"
-        self.whole = shell(command.text, command.environment, under=measured)
+        self.best = shell(command.text, under=measured)
         self.megabytes = int(report.read_text()) / 1024
         report.unlink()
-        self.part = float("inf")
 
     def run(self) -> float:
-        command = self.command
-        self.whole = min(self.whole, shell(command.text, command.environment))
-        self.part = min(self.part, shell(command.less, command.environment) if command.less else 0)
-        return self.whole - self.part
+        self.best = min(self.best, shell(self.command.text))
+        return self.best
 
     def close(self) -> None:
         pass
 
 
+class StepperRunner:
+    def __init__(self, stepper: Stepper) -> None:
+        program, *arguments = shlex.split(stepper.text)
+        self.process = subprocess.Popen(
+            [BIN / program, *arguments],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            preexec_fn=end_with_parent,
+        )
+        self.best = float("inf")
+        self.time_next_lines()
+
+    def time_next_lines(self) -> float:
+        """The seconds between them. The process is stopped before and after."""
+        assert self.process.stdout
+        self.process.send_signal(signal.SIGCONT)
+        self.process.stdout.readline()
+        start = time.perf_counter()
+        if not self.process.stdout.readline():
+            raise RuntimeError(f"{self.process.args!r} has ended")
+        seconds = time.perf_counter() - start
+        self.process.send_signal(signal.SIGSTOP)
+        self.megabytes = peak_megabytes(self.process.pid)
+        return seconds
+
+    def run(self) -> float:
+        self.best = min(self.best, self.time_next_lines())
+        return self.best
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+
 def serve(setup: Setup, parent: Connection) -> None:
-    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # a stopped peer would stay for ever
+    end_with_parent()
+    # By default glibc hands each large array back to the kernel, to be faulted in again.
+    ctypes.CDLL(None).mallopt(M_MMAP_MAX, 0)
+    ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, -1)
     work = setup()
     while True:
         start = time.perf_counter()
         result = work()
         seconds = result if isinstance(result, float) else time.perf_counter() - start
-        peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
-        parent.send((seconds, int(peak) / 1024))
+        parent.send((seconds, peak_megabytes("self")))
         parent.recv()
 
 
@@ -178,11 +253,11 @@ class Bench:
 
     def __init__(self) -> None:
         parser = argparse.ArgumentParser(description="Times sedpipe beside its peers.")
-        parser.add_argument("rows", nargs="?", default="", help="a regular expression")
+        parser.add_argument("rows", nargs="?", default="", help="a regular expression; . is all")
         parser.add_argument("--quick", action="store_true", help="a tenth of the input, one turn")
         parser.add_argument("--cores", type=int, choices=range(1, len(CORES) + 1))
         arguments = parser.parse_args()
-        self.rows: str = arguments.rows
+        self.rows: str = arguments.rows or PAGE_ROWS
         self.quick: bool = arguments.quick
         self.core_counts = [arguments.cores] if arguments.cores else sorted({1, len(CORES)})
         FOLDER.mkdir(parents=True, exist_ok=True)
@@ -204,33 +279,41 @@ class Bench:
         self,
         name: str,
         cores: int,
-        ours: Command | Mapping[str, Command],
+        ours: Command | Mapping[str, Command | Stepper],
         peers: Mapping[str, Command | Setup],
         per: float = 1,
         seconds: float = 3,
         shown: Callable[[str, str], bool] = lambda label, peer: True,
+        kernel: str = "",
     ) -> None:
         """Prints a line per peer, and per entry if `ours` names several commands.
 
         Times are divided by `per`. Turns go on for about `seconds`; there is always one.
         `shown` picks the pairs of our label and a peer that are worth a line.
+        `kernel` holds all of them to an instruction set.
         """
         if not self.wants(name, cores):
             return
         labelled = {"": ours} if isinstance(ours, Command) else ours
-        runners: list[CommandRunner | PeerRunner] = []
+        runners: list[CommandRunner | StepperRunner | PeerRunner] = []
         os.sched_setaffinity(0, CORES[:cores])
+        os.environ.update(held_to(kernel))
         try:
             for each in [*labelled.values(), *peers.values()]:
-                runners.append(
-                    CommandRunner(each) if isinstance(each, Command) else PeerRunner(each)
-                )
+                if isinstance(each, Command):
+                    runners.append(CommandRunner(each))
+                elif isinstance(each, Stepper):
+                    runners.append(StepperRunner(each))
+                else:
+                    runners.append(PeerRunner(each))
             deadline = time.monotonic() + seconds / (10 if self.quick else 1)
             best = [runner.run() / per for runner in runners]
             while time.monotonic() < deadline:
                 best = [runner.run() / per for runner in runners]
         finally:
             os.sched_setaffinity(0, CORES)
+            for variable in held_to(kernel):
+                del os.environ[variable]
             for runner in runners:
                 runner.close()
 
@@ -271,6 +354,11 @@ def recordings(
 ) -> Path:
     """A folder of seeded recordings: noise, with a tone that comes and goes."""
 
+    def transcode(folder: Path) -> None:
+        folder.mkdir()
+        for path in sources.iterdir():
+            shell(f"ffmpeg -nostdin -i {path} -aac_coder fast {folder / path.stem}.m4a")
+
     def make(folder: Path) -> None:
         import numpy as np
         import soundfile
@@ -286,7 +374,11 @@ def recordings(
                     tone = np.sin(phase)[:, None] * random.choice([0, 0.05, 0.4])
                     out.write(tone + random.uniform(-0.02, 0.02, (length, channels)))
 
-    return generated(f"{count}x{seconds:g}s-{rate}Hz-{channels}ch-{extension}", make)
+    name = f"{count}x{seconds:g}s-{rate}Hz-{channels}ch-{extension}"
+    if extension != "m4a":
+        return generated(name, make)
+    sources = recordings(count, seconds, rate, channels)
+    return generated(name, transcode)
 
 
 def blas_in_use() -> str:

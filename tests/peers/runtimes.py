@@ -4,7 +4,6 @@ A runtime is a function from (files, cores, whether there are many batches) to a
 With many, each core works on a batch of its own; with one, the cores share it.
 """
 
-import ctypes
 import logging
 import os
 import sys
@@ -127,9 +126,8 @@ def open_vino(precision: str, files: Path, cores: int, many: bool) -> Network:
 
     core = openvino.Core()
     settings = {"INFERENCE_NUM_THREADS": cores, "NUM_STREAMS": cores if many else 1}
-    reduced = precision != "fp32" and "BF16" in core.get_property(
-        "CPU", "OPTIMIZATION_CAPABILITIES"
-    )
+    has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    reduced = precision != "fp32" and has_bf16 and "ONEDNN_MAX_CPU_ISA" not in os.environ
     model = core.compile_model(
         files / ("int8.xml" if precision == "int8" else "fp32.onnx"),
         "CPU",
@@ -179,10 +177,6 @@ def pytorch_bf16(files: Path, cores: int, many: bool) -> Network:
     import numpy
     import torch
 
-    # By default glibc hands each large tensor back to the kernel, to be faulted in again.
-    trim_threshold, mmap_max = -1, -4
-    ctypes.CDLL(None).mallopt(trim_threshold, 1 << 30)
-    ctypes.CDLL(None).mallopt(mmap_max, 0)
     torch.set_num_threads(1 if many else cores)
     module = detector(list(map(Path, (files / "models").read_text().splitlines())))
     module = module.to(torch.bfloat16, memory_format=torch.channels_last)
@@ -199,10 +193,15 @@ def pytorch_bf16(files: Path, cores: int, many: bool) -> Network:
     )
 
 
-def windows(log_mel: Array, length: int, hop: int = 512) -> list[Array]:
+def window_hop(length: int) -> int:
+    """In log-mel frames, of which 4 make a frame of scores."""
+    return 4 * (length // 4 - length // 4 * 9 // 50)
+
+
+def windows(log_mel: Array, length: int) -> list[Array]:
     """[frames, bands] as crnn-fwd cuts it: overlapping windows, the last one ending at the end."""
     last = max(0, len(log_mel) - length)
-    return [log_mel[None, at : at + length] for at in [*range(0, last, hop), last]]
+    return [log_mel[None, at : at + length] for at in [*range(0, last, window_hop(length)), last]]
 
 
 RUNTIMES: dict[str, Callable[[Path, int, bool], Network]] = {

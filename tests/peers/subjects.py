@@ -1,5 +1,6 @@
 """The models and features that the inference benchmarks run on, made on first use."""
 
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import runtimes
 
 @dataclass(frozen=True)
 class Subject:
-    """An architecture with seeded weights; values do not change a network's speed."""
+    """The shipped model, or an architecture with seeded weights, which is not calibrated."""
 
     architecture: str = "crnn"
     classes: int = 10
@@ -29,9 +30,18 @@ class Subject:
 
     @property
     def name(self) -> str:
+        if self.architecture == "shipped":
+            return f"shipped-{zlib.crc32(self.model().read_bytes()):x}"
         return f"{self.architecture}-{self.classes}classes-{self.seconds:g}s"
 
+    @property
+    def window(self) -> int:
+        return int(msgpack.unpackb(self.model().read_bytes())["window"])
+
     def model(self, seed: int = 0) -> Path:
+        if self.architecture == "shipped":
+            return harness.REPO / "models/mpr.bin"
+
         def make(path: Path) -> None:
             import twin
 
@@ -50,7 +60,7 @@ class Subject:
         return harness.output_of(f"{folder.name}.mel", f"wav2mel -p {self.preset} {folder}")
 
     def batches(self, features: Path) -> list[runtimes.Array]:
-        length = 624 if self.preset == "dacrnn" else 626
+        length = self.window
         windows = [window for clip in clips(features) for window in runtimes.windows(clip, length)]
         whole = range(0, len(windows) - self.batch + 1, self.batch)
         return [np.concatenate(windows[at : at + self.batch]) for at in whole]
@@ -63,6 +73,9 @@ class Subject:
             f"{self.name}-{self.members}models-batch{self.batch}",
             lambda folder: runtimes.export(models, self.batches(examples), folder),
         )
+
+
+SHIPPED = Subject("shipped")
 
 
 def clips(stream: Path) -> list[runtimes.Array]:
@@ -78,9 +91,3 @@ def clips(stream: Path) -> list[runtimes.Array]:
                 found.append(np.frombuffer(b"".join(blocks), "<f4").reshape(-1, width))
                 blocks.clear()
     return found
-
-
-def without_clips(stream: Path) -> Path:
-    with stream.open("rb") as file:
-        header, *_, end = map(msgpack.packb, msgpack.Unpacker(file))
-    return harness.generated(f"none-of-{stream.name}", lambda path: path.write_bytes(header + end))

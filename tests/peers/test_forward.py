@@ -8,7 +8,7 @@ import pytest
 import soundfile
 import torch
 import twin
-from harness import BIN
+from harness import BIN, REPO
 from msgpack import Unpacker
 from subjects import clips
 
@@ -140,3 +140,18 @@ def test_forward_equals_twin(tmp_path, architecture, seconds, kernel):
     with post.open("rb") as file:
         (record,) = (record for record in Unpacker(file) if record["type"] == "tags")
     np.testing.assert_allclose(np.frombuffer(record["data"], "<f4"), tags[0], atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("precision, bound", [("fp32", 1e-4), ("fast", 0.05)])
+def test_shipped_model_equals_twin(tmp_path, precision, bound):
+    model, audio, mel, post = REPO / "models/mpr.bin", *(tmp_path / n for n in ("a.wav", "m", "p"))
+    network = twin.load(model).eval()
+    times = np.arange((network.description["window"] - 1) * 256) / 16000
+    noise = np.random.default_rng(2).normal(0, 0.003, len(times))
+    soundfile.write(audio, 0.2 * np.sin(12000 * times) * (times % 1 < 0.4) + noise, 16000)
+    run("wav2mel", "-m", model, audio, out=mel)
+    run("crnn-fwd", "-m", model, "--precision", precision, mel, out=post)
+    with torch.no_grad():
+        posteriors = network(network.scale(torch.tensor(clips(mel)[0])[None]))["frames"].sigmoid()
+    assert posteriors.max() > 0.2
+    np.testing.assert_allclose(clips(post)[0], posteriors[0], atol=bound, rtol=0)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 from harness import BIN
-from mel_peer import DACRNN, DCASE, FrontEnd, extractor
+from mel_peer import DACRNN, DCASE, FrontEnd, extractor, tuned_extractor
 from subjects import clips
 
 
@@ -22,6 +22,7 @@ def check(folder, options, front_end, rate, channels=1):
     theirs = extractor(front_end)(folder / "a.wav")
     assert ours.shape == theirs.shape
     assert ours.min() == -50 and np.abs(ours - theirs).max() < 0.01
+    assert np.abs(tuned_extractor(front_end)(folder / "a.wav") - theirs).max() < 0.01
 
 
 @pytest.mark.parametrize("preset, front_end", [("dcase", DCASE), ("dacrnn", DACRNN)])
