@@ -126,6 +126,7 @@ int main(int argc, char **argv) {
     if (scoring.embedding && models.count > 1)
         return report_usage("--emit embedding takes one model");
 
+    process_use_huge_pages();
     // The models load first, while the stage before is still starting.
     Error err;
     Pool *pool = NULL;
@@ -135,8 +136,6 @@ int main(int argc, char **argv) {
         pool = pool_create(threads, &err);
     if (pool)
         ensemble = ensemble_load(&models, &scoring, pool, &err);
-    if (ensemble && !ensemble->models[0]->causal) // whose buffers are small
-        process_use_huge_pages();
     if (ensemble)
         reader = stream_open(command.operands, command.operand_count, KIND_LOGMEL, &err);
     const bool needs_live = live.look_ahead >= 0 || live.hold >= 0;

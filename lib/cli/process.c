@@ -67,11 +67,11 @@ void process_end_if_stopped(void) {
         end_by(stop_signal);
 }
 
-// It grows the heap by a block that asks for huge pages, and gives that back but for its unaligned
+// It grows the heap by a block that holds a huge page, and gives that back but for its unaligned
 // start, which stays untouched.
 void process_use_huge_pages(void) {
 #if defined(__GLIBC__) && defined(MADV_HUGEPAGE)
-    enum { HUGE_PAGE = 2 << 20, BLOCK = 3 * HUGE_PAGE };
+    enum { HUGE_PAGE = 2 << 20, BLOCK = 2 * HUGE_PAGE };
     static char *volatile start __attribute__((unused));
     mallopt(M_MMAP_THRESHOLD, 2 * BLOCK);
     mallopt(M_TRIM_THRESHOLD, 2 * BLOCK);
