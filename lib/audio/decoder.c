@@ -47,7 +47,10 @@ static bool allocate_block(Decoder *self, Error *err) {
     self->block_frames = reads_whole_seconds(self) ? MIN(self->rate, MAX_BLOCK_VALUES / channels)
                                                    : BLOCK_VALUES / channels;
     free(self->block);
-    if (!(self->block = allocate_floats((size_t)self->block_frames * channels, err)))
+    // Not aligned: over thousands of files, glibc would leave such blocks unused between small
+    // ones.
+    self->block = allocate((size_t)self->block_frames * channels, sizeof *self->block, err);
+    if (!self->block)
         return false;
     return !mixes_channels(self) || downmix_start(&self->downmix, channels, self->rate, err);
 }

@@ -21,7 +21,7 @@ bool downmix_start(Downmix *self, int channels, int rate, Error *err) {
     self->stride = CEIL_DIV(rate, PROBES);
     for (int c = 0; c < channels; c++)
         self->signs[c] = 1;
-    self->probes = allocate_floats((size_t)PROBES * channels, err);
+    self->probes = allocate((size_t)PROBES * channels, sizeof *self->probes, err);
     return self->probes;
 }
 

@@ -89,13 +89,10 @@ bool replay_smoothing(const Posteriors *posteriors, int first, int count,
     if (!replay.smoother)
         return false;
     smoother_subdivide(replay.smoother, replay.parts);
-    bool ok = true;
-    for (int i = 0; ok && i < posteriors->names.count; i++) {
-        const char *name = posteriors->names.items[i];
-        ClipScores *to = posteriors_add_clip(smooth, name, err);
-        ok = to &&
-             (replay_clip(&replay, &posteriors->clips[i], to, err) || FAIL_IN(err, "%s", name));
-    }
+    bool ok = posteriors_borrow_clips(smooth, posteriors, err);
+    for (int i = 0; ok && i < posteriors->names.count; i++)
+        ok = replay_clip(&replay, &posteriors->clips[i], &smooth->clips[i], err) ||
+             FAIL_IN(err, "%s", posteriors->names.items[i]);
     smoother_free(replay.smoother);
     return ok;
 }

@@ -5,7 +5,8 @@
 #include "score/posteriors.h"
 
 // Copies `count` classes from `first` on to `smooth`, as posterior-smooth would leave them.
-// `settings` has one entry for each of those. Free `smooth` even after a failure.
+// `settings` has one entry for each of those. Free `smooth` even after a failure, and before
+// `posteriors`, whose names it borrows.
 bool replay_smoothing(const Posteriors *posteriors, int first, int count,
                       const ClassSettings *settings, Posteriors *smooth, Error *err);
 

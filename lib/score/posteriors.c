@@ -19,6 +19,15 @@ ClipScores *posteriors_add_clip(Posteriors *posteriors, const char *name, Error 
     return &posteriors->clips[count];
 }
 
+bool posteriors_borrow_clips(Posteriors *posteriors, const Posteriors *source, Error *err) {
+    posteriors->clips = allocate(source->names.count, sizeof *posteriors->clips, err);
+    if (!posteriors->clips)
+        return false;
+    posteriors->names = source->names;
+    posteriors->borrows_names = true;
+    return true;
+}
+
 bool clip_scores_add_tags(ClipScores *clip, const float *tags, int classes, Error *err) {
     size_t used = (size_t)clip->window_count * classes;
     if (!RESERVE(clip->tags, clip->tag_capacity, used + classes, err) ||
@@ -52,7 +61,8 @@ void posteriors_free(Posteriors *posteriors) {
         free(clip->edges);
     }
     free(posteriors->clips);
-    names_free(&posteriors->names);
+    if (!posteriors->borrows_names)
+        names_free(&posteriors->names);
     header_free(&posteriors->header);
     *posteriors = (Posteriors){0};
 }

@@ -23,12 +23,15 @@ typedef struct {
 typedef struct {
     Header header;
     Names names;
+    bool borrows_names;
     ClipScores *clips;
     size_t capacity;
 } Posteriors;
 
 // An empty clip to fill; the pointer is valid until the next one is added.
 ClipScores *posteriors_add_clip(Posteriors *posteriors, const char *name, Error *err);
+// Empty clips like those of `source`, which must outlive them.
+bool posteriors_borrow_clips(Posteriors *posteriors, const Posteriors *source, Error *err);
 // Tags cover the frames added after them.
 bool clip_scores_add_tags(ClipScores *clip, const float *tags, int classes, Error *err);
 bool clip_scores_add_frames(ClipScores *clip, const float *values, int frame_count, int classes,

@@ -12,6 +12,7 @@
 typedef struct {
     Spans spans;
     int next;      // the first that ends after the current time
+    Span upcoming; // that one, or else one at infinity
     double passed; // seconds in those before it
     double cost;   // of a cross-trigger
 } Cursor;
@@ -47,27 +48,37 @@ typedef struct {
     Moves moves;
 } Sweep;
 
+static Span span_or_never(Spans spans, int index) {
+    return index < spans.count ? spans.items[index] : (Span){INFINITY, INFINITY};
+}
+
+static Cursor cursor_start(const EventTrack *track, int clip, double cost) {
+    Spans spans = track_spans(track, clip);
+    return (Cursor){spans, .upcoming = span_or_never(spans, 0), .cost = cost};
+}
+
 static void start_clip(Sweep *s, int clip, int label) {
     const References *r = s->references;
     const EventTrack *own = &r->lasting.tracks[label];
     s->clip = clip;
     s->first_reference = clip < own->clip_count ? own->first[clip] : 0;
-    s->cursors[0] = (Cursor){.spans = track_spans(own, clip)};
+    s->cursors[0] = cursor_start(own, clip, 0);
     s->cursor_count = 1;
     for (int i = r->first_present[clip]; i < r->first_present[clip + 1]; i++)
         if (s->setting->alpha_ct > 0 && r->present[i] != label)
             s->cursors[s->cursor_count++] =
-                (Cursor){track_spans(&r->lasting.tracks[r->present[i]], clip),
-                         .cost = cross_trigger_cost(r, s->setting, r->present[i])};
+                cursor_start(&r->lasting.tracks[r->present[i]], clip,
+                             cross_trigger_cost(r, s->setting, r->present[i]));
 }
 
 static Position advance(Sweep *s, double time) {
-    for (int i = 0; i < s->cursor_count; i++) {
-        Cursor *c = &s->cursors[i];
-        for (; c->next < c->spans.count && c->spans.items[c->next].offset <= time; c->next++)
-            c->passed += c->spans.items[c->next].offset - c->spans.items[c->next].onset;
-        double into = c->next < c->spans.count ? time - c->spans.items[c->next].onset : 0;
-        s->covered[i] = c->passed + MAX(0, into);
+    double *covered = s->covered;
+    for (Cursor *c = s->cursors, *end = c + s->cursor_count; c < end; c++) {
+        while (c->upcoming.offset <= time) {
+            c->passed += c->upcoming.offset - c->upcoming.onset;
+            c->upcoming = span_or_never(c->spans, ++c->next);
+        }
+        *covered++ = c->passed + (time - MIN(c->upcoming.onset, time));
     }
     return (Position){time, s->cursors[0].next, s->covered[0] > s->cursors[0].passed};
 }
@@ -102,9 +113,13 @@ static DetectionCounts count_node(Sweep *s, int depth, Position end, double pare
             add_part(s, node, parent_score, end.next, (Span){start.time, end.time});
     } else if (length > 0) {
         counts.cost = s->false_positive_cost;
-        for (int i = 1; i < s->cursor_count; i++)
-            if (overlap_reaches(s->covered[i] - before[i], s->setting->cttc, length))
+        // Most classes are far from the criterion, and are spared its rounding.
+        const double too_little = MAX(s->setting->cttc * length - 1e-5, 0);
+        for (int i = 1; i < s->cursor_count; i++) {
+            double overlap = s->covered[i] - before[i];
+            if (overlap > too_little && overlap_reaches(overlap, s->setting->cttc, length))
                 counts.cost += s->cursors[i].cost;
+        }
     }
     add_move(s, node->score, MOVE_COST, counts.cost - node->children.cost);
     if (counts.hits != node->children.hits)
