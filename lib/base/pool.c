@@ -107,7 +107,8 @@ void pool_run(Pool *pool, int count, Task *task, void *context) {
     pthread_mutex_lock(&pool->lock);
     pool->task = task;
     pool->context = context;
-    pool->count = pool->unfinished = count;
+    pool->count = count;
+    pool->unfinished = count;
     pool->next = 0;
     pool->runs++;
     pthread_cond_broadcast(&pool->work_ready);
