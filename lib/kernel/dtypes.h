@@ -1,5 +1,6 @@
 // The instructions behind each dtype (gemm.h), for *.simd.c files. Callers test HAS_BF16, HAS_INT16
-// or HAS_INT8 first; the empty versions only let the shared bodies compile.
+// or HAS_INT8 first; the empty versions only let the shared bodies compile. In each add_*_products,
+// the word `a` meets every lane of `b`.
 //
 // The integer dot products are in assembly, so that the rest of a file stays free of extensions
 // that the CPU may lack. With the intrinsics, GCC also moves the sums out of their registers.
@@ -13,8 +14,8 @@ enum { PANEL_VECTORS = PANEL / LANES };
 #ifdef __AVX512BF16__
 #define HAS_BF16 1
 
-INLINE Vec add_bf16_products(Vec sum, Vec a, Vec b) {
-    return _mm512_dpbf16_ps(sum, (__m512bh)a, (__m512bh)b);
+INLINE Vec add_bf16_products(Vec sum, float a, Vec b) {
+    return _mm512_dpbf16_ps(sum, (__m512bh)_mm512_set1_ps(a), (__m512bh)b);
 }
 
 // Pairs neighbouring lanes, and so fills LANES / 2 floats.
@@ -49,20 +50,22 @@ INLINE IntVec rounded(Vec value) {
 }
 
 // As one statement, so that GCC holds a single product at a time: a tile leaves one register free.
-INLINE Vec add_int16_products(Vec sum, Vec a, Vec b) {
+INLINE Vec add_int16_products(Vec sum, float a, Vec b) {
     Vec products;
-    __asm__("vpmaddwd %3, %2, %1; vpaddd %1, %0, %0" : "+v"(sum), "=&v"(products) : "v"(a), "v"(b));
+    __asm__("vpmaddwd %3, %2, %1; vpaddd %1, %0, %0"
+            : "+v"(sum), "=&v"(products)
+            : "v"(X86(set1_ps)(a)), "v"(b));
     return sum;
 }
 
-INLINE Vec add_int16_dot_products(Vec sum, Vec a, Vec b) {
-    __asm__(VNNI("vpdpwssd") : "+v"(sum) : "v"(a), "v"(b));
+INLINE Vec add_int16_dot_products(Vec sum, float a, Vec b) {
+    __asm__(VNNI("vpdpwssd") : "+v"(sum) : "v"(X86(set1_ps)(a)), "v"(b));
     return sum;
 }
 
-// The bytes of `a` are unsigned and those of `b` signed.
-INLINE Vec add_int8_products(Vec sum, Vec a, Vec b) {
-    __asm__(VNNI("vpdpbusd") : "+v"(sum) : "v"(a), "v"(b));
+// The bytes of `a` are unsigned, and those of `b` signed.
+INLINE Vec add_int8_products(Vec sum, float a, Vec b) {
+    __asm__(VNNI("vpdpbusd") : "+v"(sum) : "v"(X86(set1_ps)(a)), "v"(b));
     return sum;
 }
 
@@ -105,12 +108,12 @@ INLINE IntVec rounded(Vec value) {
 }
 
 // The bytes of both are signed.
-INLINE Vec add_int8_products(Vec sum, Vec a, Vec b) {
+INLINE Vec add_int8_products(Vec sum, float a, Vec b) {
     __asm__(
 #ifndef __ARM_FEATURE_DOTPROD
         ".arch armv8.2-a+dotprod\n\t"
 #endif
-        "sdot %0.4s, %1.16b, %2.16b"
+        "sdot %0.4s, %2.16b, %1.4b[0]"
         : "+w"(sum)
         : "w"(a), "w"(b));
     return sum;

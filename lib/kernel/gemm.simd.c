@@ -23,12 +23,12 @@ INLINE ptrdiff_t column_at(unsigned column, ptrdiff_t b_panel) {
 // One per dtype, but int16 takes two instructions where the CPU has no dot product.
 typedef enum { FMA, BF16_DOT, INT16_MULTIPLY_ADD, INT16_DOT, INT8_DOT } Instruction;
 
-INLINE Vec add_products(Vec sum, Vec a, Vec b, const Instruction by) {
+INLINE Vec add_products(Vec sum, float a, Vec b, const Instruction by) {
     return by == INT8_DOT             ? add_int8_products(sum, a, b)
            : by == INT16_DOT          ? add_int16_dot_products(sum, a, b)
            : by == INT16_MULTIPLY_ADD ? add_int16_products(sum, a, b)
            : by == BF16_DOT           ? add_bf16_products(sum, a, b)
-                                      : sum + a * b;
+                                      : sum + splat(a) * b;
 }
 
 // What the sums of the columns at `at` in b, which are those from `column` on, start from.
@@ -51,8 +51,8 @@ INLINE void add_step(Vec sums[MAX_ROWS][MAX_VECTORS], const float *a, ptrdiff_t 
     UNROLL for (int outer = 0; outer < longer; outer++) {
         UNROLL for (int inner = 0; inner < shorter; inner++) {
             const int i = wide ? inner : outer, v = wide ? outer : inner;
-            sums[i][v] = add_products(sums[i][v], splat(a[i * a_row]),
-                                      load(b + column_at(v * LANES, b_panel)), by);
+            sums[i][v] =
+                add_products(sums[i][v], a[i * a_row], load(b + column_at(v * LANES, b_panel)), by);
         }
     }
 }

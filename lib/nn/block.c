@@ -11,9 +11,10 @@ enum {
 
 // Winograd's form in int16 takes fewer instructions than the direct one in int8, and is finer. But
 // it has up to eight times the bytes of weights, which do not pay where few pixels share them: in a
-// narrow image, or in a stream's single rows.
+// narrow image, or in a stream's single rows. The choice is the same on every CPU, so that
+// calibration on one holds for all.
 static Dtype convolution_dtype(const Layer *layer) {
-    const int most_bands = layer->streams || layer->dtype == DTYPE_FP32 ? 16 : 4;
+    const int most_bands = layer->streams ? 16 : 4;
     const bool suits_int8 = layer->in.bands <= most_bands && layer->in.channels >= 64;
     return suits_int8 && allows_int8(layer, layer->node) ? DTYPE_INT8 : layer->dtype;
 }

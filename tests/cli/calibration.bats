@@ -119,3 +119,14 @@ runs_in() {
     refuses 1 'standard input' crnn-model calibrate -o out.bin - <m.bin
     cmp m.bin exact.bin
 }
+
+@test "a run outlasts its model's file" {
+    setup_inputs
+    crnn-fwd -m exact.bin a.mel >expected.post
+    mkfifo features
+    crnn-fwd -m exact.bin features >got.post &
+    # The pipe is opened once the model is loaded.
+    { : >exact.bin && cat a.mel; } >features
+    wait $!
+    cmp got.post expected.post
+}

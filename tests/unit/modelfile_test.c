@@ -4,9 +4,11 @@
 #include "audio/presets.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "folder.h"
 #include "import/exchange.h"
 #include "import/safetensors.h"
 #include "modelfile/architectures.h"
+#include "modelfile/calibration.h"
 #include "modelfile/description.h"
 #include "unit.h"
 
@@ -27,6 +29,8 @@ static Model *made(int architecture, int preset) {
             at.values[i] = (float)random_uniform(&random, 0, 1);
     model->scaling = (Scaling){SCALING_LEVEL, -31.1, 20};
     model->provenance = (Provenance){copy_text("a = \"1\"\nb = \u00e9", &err), -5, 1234};
+    assert_ok(names_add(&model->calibration.without_int8, "gru0", &err) == 0, err);
+    calibration_grant(model, 0.003);
     return model;
 }
 
@@ -202,6 +206,49 @@ static void damage_is_refused_or_harmless(void **state) {
     model_free(model);
 }
 
+static Model *mapped(char *bytes, size_t size) {
+    seal(bytes, size);
+    FILE *file = fopen("m.bin", "w");
+    assert_true(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0);
+    return model_map("m.bin", &err);
+}
+
+// As it is written, and with a byte more before the tensors, as in a file that lacks their padding.
+static void mapping_gives_the_same_tensors_and_checks(void **state) {
+    (void)state;
+    Model *model = made(ARCHITECTURE_TINY, PRESET_DCASE);
+    size_t size;
+    char *written = packed(model, &size);
+    char *bytes = memcpy(allocate(size + 2, 1, &err), written, size);
+    free(written);
+    for (int shifted = 0; shifted <= 1; shifted++) {
+        Model *read = mapped(bytes, size);
+        assert_ok(read, err);
+        assert_int_equal(read->mapped_bytes, shifted ? 0 : size);
+        assert_int_equal(read->calibration.precision, PRECISION_FAST);
+        for (TensorCursor at = {0}; model_next_tensor(model, &at);)
+            assert_memory_equal(model_tensor(read, at.node, at.slot), at.values,
+                                at.tensor->size * sizeof(float));
+        model_free(read);
+
+        char *weight = memmem(bytes, size, model->values, 16);
+        memcpy(weight, &(float){2}, sizeof(float));
+        assert_ok(read = mapped(bytes, size), err);
+        assert_int_equal(read->calibration.precision, PRECISION_FP32);
+        assert_int_equal(read->calibration.without_int8.count, 0);
+        model_free(read);
+        memcpy(weight, &(float){INFINITY}, sizeof(float));
+        assert_refused(mapped(bytes, size), err, "conv0.weight");
+        memcpy(weight, model->values, sizeof(float));
+
+        char *padding = (char *)memmem(bytes, size, "padding", 7) + 7; // type, length, bytes
+        memmove(padding + 3, padding + 2, size++ - (padding + 2 - bytes));
+        padding[1]++;
+    }
+    free(bytes);
+    model_free(model);
+}
+
 static void narrow_and_wide_floats_are_converted(void **state) {
     (void)state;
     static const char file[] = "\xa2\0\0\0\0\0\0\0"
@@ -233,6 +280,8 @@ int main(void) {
         cmocka_unit_test(what_cannot_run_is_refused),
         cmocka_unit_test(a_foreign_model_is_refused_with_the_cause),
         cmocka_unit_test(damage_is_refused_or_harmless),
+        cmocka_unit_test_setup_teardown(mapping_gives_the_same_tensors_and_checks, enter_new_folder,
+                                        remove_new_folder),
         cmocka_unit_test(narrow_and_wide_floats_are_converted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
