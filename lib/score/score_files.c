@@ -96,6 +96,8 @@ static bool read_frame(ScoreFile *f, Error *err) {
 static bool store_scores(const ScoreFile *f, Error *err) {
     ClipScores *clip = f->clip;
     size_t frames = clip->frame_count, count = frames * f->classes;
+    if (!f->scores) // a file of no frames
+        return true;
     if (!RESERVE(clip->values, clip->capacity, count, err))
         return false;
     bool were_floats = true;
