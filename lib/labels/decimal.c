@@ -103,7 +103,8 @@ ALWAYS_INLINE const char *add_many_digits(const char *text, const char *end, uin
 // Returns where it stops, which may be at a digit too many, or NULL.
 ALWAYS_INLINE const char *scan_plain(const char *text, const char *end, char mark, double *value) {
     uint64_t digits = 0;
-    const char *at = add_digits(text, &digits), *fraction = at + 1;
+    bool is_fraction = text[0] == '0' && text[1] == mark; // as scores are
+    const char *at = is_fraction ? text + 1 : add_digits(text, &digits), *fraction = at + 1;
     if (at == text)
         return NULL;
     int power = 0;

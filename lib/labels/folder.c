@@ -23,8 +23,9 @@ static bool list_files(const char *folder, const char *extensions, Names *paths,
     bool ok = folder_walk(folder, &files, err);
     for (int i = 0; ok && i < files.count; i++) {
         const char *name = files.items[i];
-        if (heading_rank(path_extension(name), extensions) < 0 ||
-            heading_rank(path_base(name), BIRDNET_NOTES) >= 0)
+        bool is_note =
+            strcasestr(name, "BirdNET") && heading_rank(path_base(name), BIRDNET_NOTES) >= 0;
+        if (is_note || heading_rank(path_extension(name), extensions) < 0)
             continue;
         char *path = format_text(err, "%s/%s", folder, name);
         ok = path && names_add(paths, path, err) >= 0;

@@ -12,6 +12,7 @@
 #include "labels/table.h"
 
 enum { ONSET, OFFSET, MICROSECONDS = 1000000 };
+enum { FIRST_SCORES = 4096 }; // room for a usual clip, which then needs no growing
 static const Column COLUMNS[] = {{ONSET_NAMES, false}, {OFFSET_NAMES, false}};
 static const TableFormat FORMAT = {.columns = COLUMNS, COUNT_OF(COLUMNS), .all_numbers = true};
 
@@ -72,7 +73,7 @@ static bool read_frame(ScoreFile *f, Error *err) {
     ClipScores *clip = f->clip;
     size_t frame = clip->frame_count, at = frame * f->classes;
     double onset, offset;
-    if (!RESERVE(f->scores, f->score_capacity, at + f->classes, err) ||
+    if (!RESERVE(f->scores, f->score_capacity, MAX(at + f->classes, FIRST_SCORES), err) ||
         !RESERVE(clip->edges, f->edge_capacity, frame + 2, err) ||
         !read_time(f, ONSET, 0, &onset, err) || !read_time(f, OFFSET, onset, &offset, err))
         return false;

@@ -92,9 +92,15 @@ static void add_move(Sweep *s, double score, int target, double amount) {
 static void add_part(Sweep *s, const Node *node, double parent_score, int reference, Span span) {
     Span whole = s->cursors[0].spans.items[reference];
     double seconds = MIN(span.offset, whole.offset) - MAX(span.onset, whole.onset);
-    add_move(s, node->score, s->first_reference + reference, seconds);
+    int target = s->first_reference + reference;
+    // As a detection grows, the last move is mostly that of its child giving way to it.
+    Move *last = s->moves.count ? &s->moves.items[s->moves.count - 1] : NULL;
+    if (last && last->target == target && last->key == score_key(node->score))
+        last->amount += seconds;
+    else
+        add_move(s, node->score, target, seconds);
     if (parent_score > -INFINITY)
-        add_move(s, parent_score, s->first_reference + reference, -seconds);
+        add_move(s, parent_score, target, -seconds);
 }
 
 enum { MAX_MOVES_PER_NODE = 6 };
