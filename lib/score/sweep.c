@@ -94,9 +94,11 @@ static void add_part(Sweep *s, const Node *node, double parent_score, int refere
     double seconds = MIN(span.offset, whole.offset) - MAX(span.onset, whole.onset);
     int target = s->first_reference + reference;
     // As a detection grows, the last move is mostly that of its child giving way to it.
-    Move *last = s->moves.count ? &s->moves.items[s->moves.count - 1] : NULL;
-    if (last && last->target == target && last->key == score_key(node->score))
-        last->amount += seconds;
+    Move *moves = s->moves.items;
+    size_t count = s->moves.count;
+    if (count && moves[count - 1].target == target &&
+        moves[count - 1].key == score_key(node->score))
+        moves[count - 1].amount += seconds;
     else
         add_move(s, node->score, target, seconds);
     if (parent_score > -INFINITY)
