@@ -5,6 +5,7 @@
 #include "learn/assemble.h"
 #include "learn/stored.h"
 #include "learn/summary.h"
+#include "modelfile/calibration.h"
 #include "nn/predictor.h"
 
 typedef struct {
@@ -128,6 +129,9 @@ static bool fit_and_save(Learner *self, Pool *pool, FILE *out, Error *err) {
     if (!assemble(self->model, &self->examples.classes, &self->rows, &self->heads,
                   self->calibrations, self->count, err))
         return false;
+    // The base's network is as it was calibrated, and must go on giving the same scores.
+    if (self->model->calibration.precision == PRECISION_FAST)
+        calibration_grant(self->model, self->model->calibration.error);
     if (!model_save(self->model, self->options->output, err))
         return false;
     report_counter_examples(self, stored);

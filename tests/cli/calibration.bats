@@ -48,7 +48,7 @@ runs_in() {
     runs_in fast fast.bin
 }
 
-@test "one changed weight, training and learning each drop the mark" {
+@test "one changed weight and training drop the mark, and learning keeps it" {
     setup_inputs
     crnn-model calibrate --tolerance 0.05 -o fast.bin exact.bin a.mel
     crnn-model export fast.bin edited.safetensors
@@ -67,6 +67,9 @@ runs_in() {
         sox b.wav "clips/other/$start.wav" trim "$start" 1.5
     done
     wav2mel clips | crnn-learn -m fast.bin -o learnt.bin
+    runs_in fast learnt.bin
+    cmp <(crnn-fwd -m fast.bin a.mel | frames2txt) <(crnn-fwd -m learnt.bin a.mel | frames2txt | cut -f 1-13)
+    wav2mel clips | crnn-learn -m exact.bin -o learnt.bin
     runs_in fp32 learnt.bin
 }
 

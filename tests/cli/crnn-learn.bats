@@ -56,15 +56,14 @@ scores() {
 }
 
 @test "new classes leave the old frames and tags exactly as they were" {
-    crnn-model exact -o base.bin mpr.bin
     for precision in fp32 fast; do
-        cmp <(scores base.bin 1-13 --precision $precision) <(scores mine.bin 1-13 --precision $precision)
+        cmp <(scores mpr.bin 1-13 --precision $precision) <(scores mine.bin 1-13 --precision $precision)
     done
-    for model in base.bin mine.bin; do
+    for model in mpr.bin mine.bin; do
         crnn-fwd -m $model long.mel | frames2txt --tags | cut -f 1-11 >"$model.tags"
     done
     [[ $(wc -l <mine.bin.tags) -gt 1 ]]
-    cmp base.bin.tags mine.bin.tags
+    cmp mpr.bin.tags mine.bin.tags
     diff <(crnn-model settings mpr.bin boxes) <(crnn-model settings mine.bin boxes | grep -vE 'chirp|thud')
 }
 
@@ -102,7 +101,7 @@ scores() {
     mv examples/thud examples/Cat
     wav2mel examples | crnn-learn -o cat.bin | grep $'^Cat\trefined\t5\t1.00\t1.00\t0\t0.00'
     crnn-fwd -m cat.bin long.mel | thresh-events | awk '$4 == "Cat" && $2 < 7.1 && $3 > 6.9' | grep .
-    cmp <(scores mpr.bin 1-5,7-13 --precision fp32) <(scores cat.bin 1-5,7-13)
+    cmp <(scores mpr.bin 1-5,7-13) <(scores cat.bin 1-5,7-13)
 }
 
 @test "other/ alone, with subfolders, refines what the base detects in it" {
@@ -117,7 +116,7 @@ scores() {
 @test "a name in another letter case is a new class, with a hint" {
     mv examples/thud examples/cat
     wav2mel examples | crnn-learn -o cat.bin 2>&1 | grep 'call it Cat to refine'
-    cmp <(scores mpr.bin 1-13 --precision fp32) <(scores cat.bin 1-13)
+    cmp <(scores mpr.bin 1-13) <(scores cat.bin 1-13)
 }
 
 @test "a clip in the wrong folder is pointed out, and counted as an error" {
@@ -227,7 +226,7 @@ scenes() {
     scenes heard 1 "${heard[@]}"
     scenes unheard 2 "${unheard[@]}"
     frying() { wav2mel "$2" | crnn-fwd -m "$1" | thresh-events | awk 'NR == 1 || $4 == "Frying"'; }
-    psds1() { crnn-fwd --precision fp32 -m "$1" dev.mel | psds-score -r "$corpus/dev/strong.tsv" | awk '$1 == "psds1" { print $2 }'; }
+    psds1() { crnn-fwd -m "$1" dev.mel | psds-score -r "$corpus/dev/strong.tsv" | awk '$1 == "psds1" { print $2 }'; }
 
     frying mpr.bin heard >events.tsv
     events-cut -n 20 -o review events.tsv heard
