@@ -21,7 +21,7 @@ static Dtype convolution_dtype(const Layer *layer) {
 
 // Beside such coarse products, a sigmoid's error does not show.
 static bool is_approximate(const Layer *layer) {
-    return layer->dtype == DTYPE_BF16 || layer->has_int8;
+    return layer->dtype == DTYPE_BF16 || allows_int8(layer, layer->node);
 }
 
 static ConvBlock lay_out_block(const Layer *layer, Bump *bump) {
