@@ -97,14 +97,28 @@ static bool same_recipe(const char *stored, const char *present, Error *err) {
     return true;
 }
 
-static bool check_identity(Document *document, const Identity *identity, Error *err) {
+static bool replace_text(char **text, const char *with, Error *err) {
+    free(*text);
+    return (*text = copy_text(with, err));
+}
+
+// The run and its models keep the recipe that they began with.
+static bool keep_recipe(State *state, const char *recipe, Error *err) {
+    bool ok = replace_text(&state->identity.recipe, recipe, err);
+    for (int which = 0; ok && which < NETWORKS; which++)
+        ok = replace_text(&state->models[which]->provenance.recipe, recipe, err);
+    return ok;
+}
+
+static bool check_identity(Document *document, State *state, Error *err) {
+    const Identity *identity = &state->identity;
     const Value *map = &document->root;
     const char *recipe;
     uint64_t data;
     int version;
     return get_int(map, "version", 1, CHECKPOINT_VERSION, &version, err) &&
            get_text_in(document, map, "recipe", &recipe, err) &&
-           same_recipe(recipe, identity->recipe, err) &&
+           same_recipe(recipe, identity->recipe, err) && keep_recipe(state, recipe, err) &&
            get_exactly(map, "data", &data, sizeof data, err) &&
            (data == identity->data ||
             FAIL(err,
@@ -174,8 +188,7 @@ bool checkpoint_read(State *state, const char *path, Error *err) {
     if (!bytes)
         return false;
     Document document = {0};
-    bool ok = parse_whole(&document, bytes, size, err) &&
-              check_identity(&document, &state->identity, err) &&
+    bool ok = parse_whole(&document, bytes, size, err) && check_identity(&document, state, err) &&
               get_state(&document.root, state, err);
     document_free(&document);
     free(bytes);

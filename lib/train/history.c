@@ -2,7 +2,19 @@
 
 #include <math.h>
 
+#include "base/memory.h"
 #include "base/parse.h"
+
+Entry history_recent(const History *history, size_t steps) {
+    size_t count = MIN(steps, history->count);
+    Entry mean = {0};
+    for (size_t i = history->count - count; i < history->count; i++) {
+        mean.loss += history->entries[i].loss / (float)count;
+        for (int term = 0; term < TERM_COUNT; term++)
+            mean.terms[term] += history->entries[i].terms[term] / (float)count;
+    }
+    return mean;
+}
 
 void history_print_header(FILE *out) {
     fputs(HISTORY_HEADER_START, out);

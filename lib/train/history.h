@@ -24,6 +24,9 @@ typedef struct {
     size_t count, capacity;
 } History;
 
+// The mean loss and terms of the last `steps` steps, or of all if there are fewer. It needs one.
+Entry history_recent(const History *history, size_t steps);
+
 void history_print_header(FILE *out);
 void history_print_entry(FILE *out, const History *history, size_t index);
 bool history_draw(const History *history, const char *path, Error *err);

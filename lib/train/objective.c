@@ -120,7 +120,7 @@ static double regulariser_term(const Objective *objective, const Example *exampl
                        .classes = objective->classes,
                        .z = outputs->student[OUTPUT_EMBEDDING],
                        .labels = example->hard};
-    double scale = 1 / objective->edged_frames;
+    double scale = recipe->reg_weight / objective->edged_frames;
     float *gradient = outputs->gradient[OUTPUT_EMBEDDING];
     return recipe->regulariser == REGULARISER_TCL
                ? tcl_loss(&clip, recipe->alphas, scale, gradient)

@@ -41,6 +41,7 @@ Recipe recipe_default(void) {
         .tbfl_k = 1000,
         .tbfl_beta = 0.99,
         .alphas = {UNSET, UNSET, UNSET},
+        .reg_weight = UNSET,
         .domain_rate = 1e-3,
         .domain_weighted = true,
         .extra_weight = 0.3,
@@ -156,8 +157,10 @@ void recipe_options(Recipe *r, Option *table) {
                "train clip tags on strong clips too (default: yes)"),
         CHOICE("reg", "none|tcl|mpr", &r->regulariser,
                "regulariser of the frame embeddings (default: none)"),
+        REAL("reg-weight", "X", &r->reg_weight, 0, 1e6,
+             "factor on all three alphas (default: 30 for MPR, but 1 for TCL or if an alpha is given)"),
         REAL("alpha1", "X", &r->alphas[0], 0, 1e6,
-             "the regulariser's weight at event edges (default: the MPR paper's)"),
+             "the regulariser's weight at event edges (default: the MPR paper's; TCL's alpha2)"),
         REAL("alpha2", "X", &r->alphas[1], 0, 1e6,
              "the regulariser's weight between event edges (default: the MPR paper's)"),
         REAL("alpha3", "X", &r->alphas[2], 0, 1e6,
@@ -242,12 +245,20 @@ static bool read_batch(Recipe *recipe, Error *err) {
 }
 
 bool recipe_complete(Recipe *recipe, Error *err) {
-    // Section 4.2.4 of the MPR paper, by loss and regulariser.
-    static const double alphas[2][3][3] = {{{0}, {0.1, 0.03}, {0.003, 0.001, 0.001}},
-                                           {{0}, {0.001, 0.0001}, {0.001, 0.0001, 0.0003}}};
+    // By loss and regulariser. The alphas are from section 4.2.4 of the MPR paper, but for TCL's
+    // alpha1, which must be no larger than alpha2 for the term to stay non-negative.
+    static const struct {
+        double alphas[3], weight;
+    } defaults[2][3] = {{{{0}, 1}, {{0.03, 0.03}, 1}, {{0.003, 0.001, 0.001}, 30}},
+                        {{{0}, 1}, {{0.0001, 0.0001}, 1}, {{0.001, 0.0001, 0.0003}, 30}}};
+    double weight = defaults[recipe->loss][recipe->regulariser].weight;
     for (int i = 0; i < 3; i++)
         if (recipe->alphas[i] == UNSET)
-            recipe->alphas[i] = alphas[recipe->loss][recipe->regulariser][i];
+            recipe->alphas[i] = defaults[recipe->loss][recipe->regulariser].alphas[i];
+        else
+            weight = 1; // the default weight is for the default alphas
+    if (recipe->reg_weight == UNSET)
+        recipe->reg_weight = weight;
     if (recipe->gamma == UNSET)
         recipe->gamma = recipe->regulariser == REGULARISER_MPR ? 1 : 2;
     return read_batch(recipe, err) || FAIL_IN(err, "batch");

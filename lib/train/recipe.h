@@ -42,7 +42,7 @@ typedef struct {
     int save;
 
     int loss, strong_tags, regulariser, event_any;
-    double gamma, tbfl_k, tbfl_beta, alphas[3];
+    double gamma, tbfl_k, tbfl_beta, alphas[3], reg_weight;
 
     double tag_consistency, domain_weight, domain_rate, extra_weight;
     int domain_weighted;
@@ -66,7 +66,7 @@ void recipe_free(Recipe *recipe);
 void recipe_options(Recipe *recipe, Option *table);
 // Applies a recipe file, except for the keys that `command` was given. `command` may be NULL.
 bool recipe_read(Recipe *recipe, const char *path, const Command *command, Error *err);
-// Reads the batch, and fills in the papers' constants for the chosen losses.
+// Reads the batch, and fills in the constants of the chosen losses.
 bool recipe_complete(Recipe *recipe, Error *err);
 // The settings as a recipe file, which the caller frees.
 char *recipe_text(const Recipe *recipe, Error *err);

@@ -16,7 +16,7 @@
 #include "train/validation.h"
 
 enum { KEY_VALUES, KEY_SAMPLER, KEY_TRAINER };
-enum { SHOWN_STEPS = 20 }; // that the progress line averages
+enum { RECENT_STEPS = 20 }; // that the progress line and the check of TCL average
 
 typedef struct {
     const TrainJob *job;
@@ -68,6 +68,10 @@ static bool resume(Run *run, Error *err) {
         return true;
     if (!checkpoint_read(state, run->checkpoint, err))
         return false;
+    if (!strstr(state->identity.recipe, "\nreg-weight =") && run->recipe->reg_weight != 1) {
+        run->recipe->reg_weight = 1;
+        report("%s is older than reg-weight, so its run keeps a weight of 1", run->checkpoint);
+    }
     long long steps = run->saved_step = state_steps(state), scene = state->next_scene.index;
     if (scene > 0)
         report("resuming after step %lld, at scene %lld (soundscape-mix --start %lld skips there)",
@@ -174,21 +178,27 @@ static bool validate_if_due(Run *run, Error *err) {
            state_offer(state, validation_merit(scores, recipe->select), err);
 }
 
-static void show_progress(const Run *run) {
+// TCL has no lower bound: once it is negative, a larger embedding lowers the loss without end.
+// A single batch may be negative by chance.
+static bool check_regulariser(const Run *run, Error *err) {
     const History *history = &run->state.history;
-    int64_t step = state_steps(&run->state), shown = MIN(step, SHOWN_STEPS);
-    double loss = 0, strong = 0, weak = 0;
-    for (const Entry *entry = history->entries + step - shown; entry < history->entries + step;
-         entry++) {
-        loss += entry->loss / (double)shown;
-        strong += entry->terms[TERM_STRONG] / (double)shown;
-        weak += entry->terms[TERM_WEAK] / (double)shown;
-    }
+    float mean = history_recent(history, RECENT_STEPS).terms[TERM_REGULARISER];
+    if (run->recipe->regulariser != REGULARISER_TCL || history->count < RECENT_STEPS || mean >= 0)
+        return true;
+    return FAIL(err,
+                "step %zu: TCL runs away: its mean over %d steps is %.2g, below 0; "
+                "lower alpha1 against alpha2",
+                history->count, RECENT_STEPS, mean);
+}
+
+static void show_progress(const Run *run) {
+    int64_t step = state_steps(&run->state);
+    Entry mean = history_recent(&run->state.history, RECENT_STEPS);
     double pace = (clock_seconds() - run->started) / (double)(step - run->first_step);
     long left = lround(pace * (double)(run->last_step - step));
     progress_show("step %lld/%lld  loss %.4f  strong %.4f  weak %.4f  %ld:%02ld:%02ld left",
-                  (long long)step, run->recipe->steps, loss, strong, weak, left / 3600,
-                  left / 60 % 60, left % 60);
+                  (long long)step, run->recipe->steps, mean.loss, mean.terms[TERM_STRONG],
+                  mean.terms[TERM_WEAK], left / 3600, left / 60 % 60, left % 60);
 }
 
 // For a stop between steps, when the state is whole. `err` holds the cause.
@@ -213,7 +223,8 @@ static bool take_steps(Run *run, Error *err) {
             return stop_early(run, err);
         if (checkpoint_due(run) && !save_checkpoint(run, err))
             return false;
-        if (!trainer_step(run->trainer, err) || !validate_if_due(run, err))
+        if (!trainer_step(run->trainer, err) || !check_regulariser(run, err) ||
+            !validate_if_due(run, err))
             return false;
         state->next_scene = after;
         if (run->log.stream) {

@@ -37,5 +37,6 @@ static inline int64_t state_steps(const State *state) {
 bool state_offer(State *state, double score, Error *err);
 
 bool checkpoint_write(const State *state, const char *path, Error *err);
-// Replaces a fresh state with the file's, if that has the same identity.
+// Replaces a fresh state with the file's, if that has the same identity. The recipe's text then
+// is the file's, which lacks any key of a later version.
 bool checkpoint_read(State *state, const char *path, Error *err);

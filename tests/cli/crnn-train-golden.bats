@@ -47,7 +47,7 @@ train_full() {
 }
 
 train_muon() {
-    train_plain --optimiser muon --weight-decay 0.1 --reg tcl --scaling minmax "$@"
+    train_plain --optimiser muon --weight-decay 0.1 --reg tcl --alpha1 0.1 --scaling minmax "$@"
 }
 
 # follows NAME: log.tsv has the golden log's cells. CPUs differ in the order of their sums.
@@ -70,7 +70,7 @@ follows() {
 }
 
 @test "so do ten steps with every loss and augmentation" {
-    train_full --log log.tsv -o m.bin
+    train_full --reg-weight 1 --log log.tsv -o m.bin
     follows full
 }
 
@@ -81,7 +81,10 @@ follows() {
 
 @test "a checkpoint of version 0.1.0 resumes to the golden losses" {
     cp "$GOLDEN/full.checkpoint" m.bin.checkpoint
-    run -0 train_full --log log.tsv -o m.bin
-    [[ $output == *"resuming after step 4" ]]
+    run -0 train_full --stop-after 6 -o m.bin
+    [[ $output == *"keeps a weight of 1"*"resuming after step 4"* ]]
+    train_full --log log.tsv -o m.bin
     follows full
+    crnn-model info m.bin >info
+    run -1 grep reg-weight info
 }

@@ -155,6 +155,24 @@ fact() {
     [[ $(sort -u sums | wc -l) == 6 ]]
 }
 
+@test "reg-weight multiplies the regulariser, and is 1 beside an alpha that is given" {
+    first_term() {
+        train --reg mpr --window 2 --batch 2,0,0 -s a.strong -o m.bin --log log.tsv a.mel "$@"
+        awk -F '\t' 'NR == 2 { print $7 }' log.tsv
+    }
+    local once tenfold
+    once=$(first_term --reg-weight 1) tenfold=$(first_term --reg-weight 10)
+    awk "BEGIN { exit !($once > 0 && ($tenfold / $once - 10) ^ 2 < 1e-8) }"
+    [[ $(first_term --alpha1 0.003) == "$once" && $(first_term) != "$once" ]]
+}
+
+@test "training stops once TCL is negative" {
+    set -- --architecture tiny --reg tcl --steps 30 --window 2 --batch 2,0,0 -s a.strong a.mel
+    run -1 crnn-train "$@" --alpha1 1 --alpha2 0.001 -o negative.bin
+    [[ $output == *'step 20: TCL runs away'* && ! -e negative.bin ]]
+    crnn-train "$@" -o m.bin
+}
+
 # same_scores MODEL CLASS...: on c.mel, they are those in base.txt.
 same_scores() {
     local class

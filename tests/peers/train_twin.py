@@ -101,7 +101,7 @@ class Trainer:
             terms["regulariser"] = {"tcl": tcl, "mpr": mpr}[self.recipe["reg"]](
                 student["embedding"][strong],
                 batch.labels.ceil().sum(2),
-                [self.number(f"alpha{i}") for i in (1, 2, 3)],
+                [self.number("reg-weight") * self.number(f"alpha{i}") for i in (1, 2, 3)],
             )
         if "cnn_tags" in student:
             agreement = functional.mse_loss(student["cnn_tags"], student["tags"].detach())

@@ -166,6 +166,7 @@ static void objective_gradients(void **state) {
     Error err;
     test.recipe.tag_consistency = test.recipe.domain_weight = 3;
     test.recipe.regulariser = REGULARISER_MPR;
+    test.recipe.reg_weight = 1.5;
     memcpy(test.recipe.alphas, ALPHAS, sizeof ALPHAS);
     assert_ok(recipe_complete(&test.recipe, &err), err);
     for (test.pooling = 0; test.pooling <= POOLING_LINEAR_SOFTMAX; test.pooling++)
