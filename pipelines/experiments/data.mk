@@ -2,15 +2,16 @@
 #   synthetic, weak, unlabelled, real   to train on; real strong clips are optional
 #   tune                                to select models and tune their post-processing
 #   test, eval                          to report on; eval is optional
+#   original                            with a bank, DACRNN's test clips before they are re-recorded
 SETS_SH := bash $(call ours,pipelines/sets.sh)
 LABELS := $(WORK)/labels
 FEATURES := $(WORK)/features
 
+# $(call features,PRESET,SET)
+features = $(call step,$(FEATURES)/$(1)/$(2).mel,$(FEATURES)/$(1)/$(2).list,wav2mel -p $(1) --skip-empty --list $(FEATURES)/$(1)/$(2).list)
 # $(call clips,PRESET,SET,FOLDER,INPUTS,FILTER). A mixed folder changes with its inputs.
 clips = $(call step,$(FEATURES)/$(1)/$(2).list,$(4),$(if $(filter $(WORK)/scenes/%,$(4)),,$(call \
-	watch,$(call quote,$(3)))) $(SETS_SH) list $(call quote,$(3)) $(5))$(call \
-	step,$(FEATURES)/$(1)/$(2).mel,$(FEATURES)/$(1)/$(2).list,wav2mel -p $(1) --skip-empty --list $(FEATURES)/$(1)/$(2).list)
-clips_for_both = $(foreach preset,dcase dacrnn,$(call clips,$(preset),$(1),$(2),$(3),$(4)))
+	watch,$(call quote,$(3)))) $(SETS_SH) list $(call quote,$(3)) $(5))$(call features,$(1),$(2))
 labels = $(call step,$(LABELS)/$(1).tsv,,$(call watch,$(call quote,$(2))) cat $(call quote,$(2)))
 
 ifneq ($(value DESED),)
@@ -58,45 +59,61 @@ SCENES ?= 4000
 TEST_SCENES ?= 400
 bank_watch := $(call watch,$(call quote,$(bank)))
 
-# $(call mix,NAME,PRESETS,SET,TABLE,OPTIONS): scenes/NAME as SET, with its TABLE as labels/NAME.tsv.
+# $(call mix,NAME,TABLE,OPTIONS): the folder scenes/NAME, with its TABLE as labels/NAME.tsv.
 mix = $(call step,$(WORK)/scenes/$(1).tsv,,$(bank_watch) $(REPLACE) empty $(WORK)/scenes/$(1); \
-	soundscape-mix $(value MIX_OPTIONS) $(5) -o $(WORK)/scenes/$(1) $(call quote,$(bank)); \
-	cat $(WORK)/scenes/$(1)/$(4).tsv) \
-	$(call step,$(LABELS)/$(1).tsv,$(WORK)/scenes/$(1).tsv,cat $(WORK)/scenes/$(1).tsv) \
-	$(foreach preset,$(2),$(call clips,$(preset),$(3),$(WORK)/scenes/$(1),$(WORK)/scenes/$(1).tsv))
+	soundscape-mix $(value MIX_OPTIONS) $(3) -o $(WORK)/scenes/$(1) $(call quote,$(bank)); \
+	cat $(WORK)/scenes/$(1)/$(2).tsv) \
+	$(call step,$(LABELS)/$(1).tsv,$(WORK)/scenes/$(1).tsv,cat $(WORK)/scenes/$(1).tsv)
+# $(call mixed_clips,PRESET,SET,NAME)
+mixed_clips = $(call clips,$(1),$(2),$(WORK)/scenes/$(3),$(WORK)/scenes/$(3).tsv)
 
-# DACRNN needs two domains: dry scenes are its synthetic one, and scenes in rooms its real one.
-$(call mix,synthetic,dcase,synthetic,strong,--seed 1 -n $(SCENES))
-$(call mix,dry,dacrnn,synthetic,strong,--seed 1 -n $(SCENES) --reverb 0 --microphone 0)
-$(call mix,rooms,dcase dacrnn,unlabelled,weak,--seed 2 -n $(SCENES) --reverb 1)
-STRONG_dacrnn := dry
+$(call mix,synthetic,strong,--seed 1 -n $(SCENES))
+$(call mixed_clips,dcase,synthetic,synthetic)
+$(call mix,rooms,weak,--seed 2 -n $(SCENES) --reverb 1)
+$(call mixed_clips,dcase,unlabelled,rooms)
 
 ifneq ($(call exists,$(bank)/weak.tsv),)
-$(call clips_for_both,weak,$(bank)/recordings)
+$(call clips,dcase,weak,$(bank)/recordings)
 $(call labels,weak,$(bank)/weak.tsv)
 else
-$(call mix,weak,dcase dacrnn,weak,weak,--seed 3 -n $(TEST_SCENES) --reverb 1)
+$(call mix,weak,weak,--seed 3 -n $(TEST_SCENES) --reverb 1)
+$(call mixed_clips,dcase,weak,weak)
 endif
 
 ifneq ($(dev),)
 half_tune := | awk 'NR % 2 == 1'
 half_test := | awk 'NR % 2 == 0'
 $(foreach set,tune test, \
-	$(call clips_for_both,$(set),$(dev)/scenes,,$(half_$(set))) \
+	$(call clips,dcase,$(set),$(dev)/scenes,,$(half_$(set))) \
 	$(call step,$(LABELS)/$(set).tsv,,$(call watch,$(call quote,$(dev))) \
 		$(SETS_SH) list $(call quote,$(dev)/scenes) $(half_$(set)) | \
 		$(SETS_SH) labels $(call quote,$(dev)/strong.tsv)))
 else
 $(warning without DEV=folder the test scenes are mixed from the training sounds, so scores flatter)
-$(call mix,tune,dcase dacrnn,tune,strong,--seed 4 -n $(TEST_SCENES))
-$(call mix,test,dcase dacrnn,test,strong,--seed 5 -n $(TEST_SCENES))
+$(call mix,tune,strong,--seed 4 -n $(TEST_SCENES))
+$(call mix,test,strong,--seed 5 -n $(TEST_SCENES))
+$(foreach set,tune test,$(call mixed_clips,dcase,$(set),$(set)))
 endif
+
+# DACRNN needs two domains. Strong labels are on dry scenes only, and all else is re-recorded.
+$(call mix,dry,strong,--seed 1 -n $(SCENES) --reverb 0 --microphone 0 --clipping 0)
+$(call mixed_clips,dacrnn,synthetic,dry)
+STRONG_dacrnn := dry
+$(foreach set,unlabelled weak tune test, \
+	$(call step,$(FEATURES)/dacrnn/$(set).list,$(FEATURES)/dcase/$(set).list, \
+		$(REPLACE) empty $(WORK)/rerecorded/$(set); \
+		bash $(call ours,pipelines/rerecord.sh) $(WORK)/rerecorded/$(set) <$(FEATURES)/dcase/$(set).list) \
+	$(call features,dacrnn,$(set)))
+HAS_ORIGINAL := yes
+$(call step,$(FEATURES)/dacrnn/original.list,$(FEATURES)/dcase/test.list,cat $(FEATURES)/dcase/test.list)
+$(call features,dacrnn,original)
+$(call step,$(LABELS)/original.tsv,$(LABELS)/test.tsv,cat $(LABELS)/test.tsv)
 endif
 
 STRONG_dcase := synthetic
 TRAINING_SETS = synthetic weak unlabelled $(REAL_$(1))
 TEST_SETS_dcase := test
-TEST_SETS_dacrnn := test $(if $(HAS_EVAL),eval)
+TEST_SETS_dacrnn := test $(if $(HAS_EVAL),eval) $(if $(HAS_ORIGINAL),original)
 # $(call labels_of,PRESET,SET)
 labels_of = $(patsubst %,$(LABELS)/%.tsv,$(filter-out unlabelled,$(2:synthetic=$(STRONG_$(1)))))
 

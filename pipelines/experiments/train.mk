@@ -31,6 +31,10 @@ posteriors = $(call step,$(1)/$(3).post,$(4) $(FEATURES)/$(2)/$(3).mel,crnn-fwd 
 # $(call score,SET) is the last stage of a pipeline.
 score = psds-score --per-class --allow-missing -r $(LABELS)/$(1).tsv $(value SCORE_OPTIONS)
 
+# $(call geometry,RUN,PRESET,SET) prints the embedding's norms and angles as further scores.
+geometry = crnn-fwd -m $(1)/model.bin --emit embedding $(FEATURES)/$(2)/$(3).mel | frames2txt | \
+	awk -f $(call ours,pipelines/experiments/geometry.awk) $(LABELS)/$(3).tsv -
+
 # $(call table,FILE,SYSTEM=SCORES ...,OPTIONS)
 table = $(call step,$(1),$(foreach run,$(2),$(lastword $(subst =, ,$(run)))),score-table $(3) $(2))
 

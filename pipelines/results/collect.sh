@@ -18,7 +18,7 @@ training() {
 
 geometry() {
     crnn-fwd -m "$1/model.bin" --emit embedding "$work/features/dcase/test.mel" | frames2txt |
-        awk -f "$results/geometry.awk" "$work/labels/test.tsv" -
+        awk -f "$results/../experiments/geometry.awk" "$work/labels/test.tsv" -
 }
 
 # is_new SCORES KEPT, which gets its folder.

@@ -48,8 +48,7 @@ for measure in norm angle; do
         columns "$measure at onset,offset,event,background" -v decimals=1 -v means_only=1
 done
 
+[[ -d dacrnn ]] || exit 0
 each dacrnn/single | tabulate "$(echo collar_{f1,precision,recall,error_rate,deletions,insertions})" -c |
     cut -f 2- | columns F1,P,R,ER,Del,Ins -v decimals=2 -v means_only=1
-each dacrnn/{single,no-{discriminator,tag-consistency,temperature},attention-pooling,no-{median,tag-gate}} |
-    tabulate "$usual psds2_whole ungated_psds1 ungated_psds2" |
-    columns "$usual_titles,whole,ungated 1,ungated 2"
+each dacrnn/* | tabulate "$usual psds2_whole" | columns "$usual_titles,whole"

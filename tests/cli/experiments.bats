@@ -62,6 +62,27 @@ pipeline() {
     grep -q ^no-median/test work/dacrnn/ablation.tsv
 }
 
+@test "weights are tried on the tuning clips, with the embedding's geometry" {
+    pipeline experiment-weights experiment-dacrnn-weights "DESED=it's DESED" "SYSTEMS=bce bce-mpr" \
+        "WEIGHTS_bce-mpr=0 50" WEIGHTS_domain-weight=0.2 WEIGHTS_tag-consistency=
+    [[ $(cut -f 1 work/weights/{mpr,dacrnn}.tsv | xargs) == "system bce-mpr/0 bce-mpr/50 system domain-weight/0.2" ]]
+    crnn-model info work/weights/bce-mpr/50/1/model.bin | grep -x $'recipe\treg-weight = 50'
+    grep -q angle_onset work/weights/mpr.svg
+    [[ ! -e work/features/dcase/test.mel ]]
+}
+
+@test "with a bank, DACRNN is scored on re-recorded clips and on the same clips as they were" {
+    pipeline experiment-dacrnn BANK=bank SCENES=4 TEST_SCENES=4 "MIX_OPTIONS=--duration 2 --empty 0" SEEDS=1
+    [[ $(cut -f 1 work/dacrnn/table2.tsv | xargs) == "system single/test single/original ensemble/test ensemble/original" ]]
+    local original copy
+    while IFS=$'\t' read -r original copy; do
+        [[ ${copy##*/} == "${original##*/}" && $(soxi -s "$copy") == $(soxi -s "$original") ]]
+        run -1 cmp -s "$original" "$copy"
+    done < <(paste work/features/dacrnn/{original,test}.list)
+    # The tag gate is no part of inference.
+    [[ $(crnn-model settings work/dacrnn/single/1/model.bin median | cut -f 6 | sort -u | xargs) == "0 tag_gate" ]]
+}
+
 @test "training from a bank resumes, starts afresh after a change, and is evaluated" {
     local data=(BANK=bank SCENES=4 TEST_SCENES=4 "MIX_OPTIONS=--duration 2 --empty 0" RECIPE=bce)
     pipeline train evaluate "${data[@]}" | grep '^psds1'

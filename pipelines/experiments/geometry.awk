@@ -28,6 +28,7 @@ END {
     split("onset offset event background", kinds, " ")
     for (k = 1; k <= 4; k++) {
         kind = kinds[k]
+        if (!frames[kind]) continue
         printf "norm_%s\t%.4f\n", kind, norms[kind] / frames[kind]
         printf "angle_%s\t%.4f\n", kind, angles[kind] / frames[kind]
     }
