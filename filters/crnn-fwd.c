@@ -16,14 +16,14 @@ static const double USUAL_LOOK_AHEAD = 0.8, USUAL_HOLD = 3;
 
 typedef struct {
     bool on;
-    double look_ahead, hold; // negative until they are settled, unless the user gave them
+    double look_ahead, hold; // negative unless the user gave them; look_ahead is settled later
 } Live;
 
 typedef struct {
     StreamWriter *writer;
     int width;
-    float hold;   // 1 unless live scores are held
-    float *peaks; // [width]
+    bool holds;
+    float *peaks, *ratios; // [width]
 } Output;
 
 static bool write_record(void *context, const Record *record, Error *err) {
@@ -31,13 +31,13 @@ static bool write_record(void *context, const Record *record, Error *err) {
     const size_t frame_bytes = out->width * sizeof(float);
     if (record->type == RECORD_CLIP_START)
         memset(out->peaks, 0, frame_bytes);
-    if (record->type != RECORD_FRAMES || out->hold == 1)
+    if (record->type != RECORD_FRAMES || !out->holds)
         return stream_write(out->writer, record, err);
     float *held = allocate(record->frame_count, frame_bytes, err);
     if (!held)
         return false;
     memcpy(held, record->values, record->frame_count * frame_bytes);
-    hold_peaks(held, record->frame_count, out->width, out->hold, out->peaks);
+    hold_peaks(held, record->frame_count, out->width, out->ratios, out->peaks);
     bool ok = stream_write_frames(out->writer, held, record->frame_count, err);
     free(held);
     return ok;
@@ -65,21 +65,36 @@ static bool settle_live(const Ensemble *ensemble, StreamReader *reader, Live *li
                         model_look_ahead(ensemble->models[i]));
     if (live->look_ahead < 0)
         live->look_ahead = USUAL_LOOK_AHEAD;
-    if (live->hold < 0)
-        live->hold = model->causal ? 1 : USUAL_HOLD;
-    // A tagger's live scores do not waver.
-    if (!live->on || ensemble->options.embedding || model->patch_step)
-        live->hold = 1;
     return true;
+}
+
+// A causal model's scores are held offline too, so that they are the same as live.
+static double hold_ratio(const Ensemble *ensemble, const Live *live, int class) {
+    const Model *model = ensemble->models[0];
+    // A tagger's live scores do not waver.
+    if (!(live->on || model->causal) || ensemble->options.embedding || model->patch_step)
+        return 1;
+    if (live->hold >= 0)
+        return live->hold;
+    if (!model->causal)
+        return USUAL_HOLD;
+    const Profile *profile = profiles_find(&model->profiles, HOLD_PROFILE);
+    const Smoothing *smoothing = profile ? &profile->classes[class].smoothing : NULL;
+    return smoothing && smoothing->method == SMOOTH_HOLD ? smoothing->box_ratio : 1;
 }
 
 static bool filter(const Ensemble *ensemble, StreamReader *reader, const Live *live, Pool *pool,
                    Error *err) {
     if (!predictor_check_input(ensemble, stream_header(reader), err))
         return FAIL_IN(err, "%s", stream_path(reader));
-    Output out = {.width = ensemble->width, .hold = (float)live->hold};
-    if (!(out.peaks = allocate(out.width, sizeof(float), err)))
+    Output out = {.width = ensemble->width};
+    if (!(out.peaks = allocate(out.width, 2 * sizeof(float), err)))
         return false;
+    out.ratios = out.peaks + out.width;
+    for (int c = 0; c < out.width; c++) {
+        out.ratios[c] = (float)hold_ratio(ensemble, live, c);
+        out.holds |= out.ratios[c] > 1;
+    }
     Predictor *predictor =
         predictor_create(ensemble, stream_header(reader), live->on ? &live->look_ahead : NULL, pool,
                          write_record, &out, err);
@@ -107,7 +122,7 @@ int main(int argc, char **argv) {
                     "the longest that a live frame waits (default: 0.8, or a causal model's own)"),
         OPTION_REAL(
             0, "hold", "RATIO", &live.hold, 1, 100,
-            "a live score keeps its peak until it is this much lower (default: 3, or 1 for a causal model)"),
+            "a live score keeps its peak until it is this much lower (default: 3, or a causal model's own)"),
         OPTION_CHOICE(0, "emit", "posterior|embedding", &emit,
                       "what to write (default: posterior)"),
         OPTION_REAL(0, "temperature", "T", &scoring.temperature, 0.01, 100,
@@ -138,7 +153,8 @@ int main(int argc, char **argv) {
         ensemble = ensemble_load(&models, &scoring, pool, &err);
     if (ensemble)
         reader = stream_open(command.operands, command.operand_count, KIND_LOGMEL, &err);
-    const bool needs_live = live.look_ahead >= 0 || live.hold >= 0;
+    const bool needs_live =
+        reader && (live.look_ahead >= 0 || (live.hold >= 0 && !ensemble->models[0]->causal));
     bool ok = reader && settle_live(ensemble, reader, &live, &err);
     const bool is_misused = ok && needs_live && !live.on;
     ok = ok && !is_misused && filter(ensemble, reader, &live, pool, &err);

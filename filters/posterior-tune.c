@@ -131,7 +131,7 @@ int main(int argc, char **argv) {
         LABEL_OPTIONS(&job.paths),
         OPTION_TEXT('w', "weak", "WEAK", &job.paths.weak,
                     "tune on clip tags instead of timed references"),
-        OPTION_CHOICE(0, "method", SMOOTH_CHOICES, &tuning->method,
+        OPTION_CHOICE(0, "method", TUNABLE_CHOICES, &tuning->method,
                       "the smoothing to tune (default: median)"),
         OPTION_CHOICE(0, "metric", METRIC_CHOICES, &tuning->metric,
                       "the figure that chooses the smoothing (default: psds1; with -w, tag_f1)"),

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "post/boxes.h"
 #include "post/median.h"
+#include "post/peak_hold.h"
 
 static const double MIN_SHARE = 1e-5; // of a frame: less is the rounding of a duration
 
@@ -19,6 +20,7 @@ typedef struct {
     int before, after; // the median's window around its frame
     int64_t fed;       // the next frame for the median; it starts at -before
     Boxes boxes;
+    float peak; // of a hold
 } ClassState;
 
 struct Smoother {
@@ -41,6 +43,7 @@ static void start_clip(Smoother *smoother) {
          state++) {
         state->track = (Track){.raw = state->track.raw, .smooth = state->track.smooth, .parts = 1};
         state->fed = -state->before;
+        state->peak = 0;
         if (state->settings.method == SMOOTH_BOXES) {
             state->boxes = boxes_start(&state->settings, smoother->period);
             state->track.parts = smoother->parts;
@@ -143,8 +146,12 @@ static void advance(ClassState *state) {
         boxes_advance(&state->boxes, track);
     } else {
         const float *from = state->settings.method == SMOOTH_WHOLE ? state->tags : track->raw;
+        const int64_t first = track->done;
         for (; track->done < track->seen; track->done++)
             track->smooth[track->done - track->base] = from[track->done - track->base];
+        if (state->settings.method == SMOOTH_HOLD && track->done > first)
+            hold_peaks(track->smooth + (first - track->base), track->done - first, 1,
+                       &(float){(float)state->settings.box_ratio}, &state->peak);
     }
 }
 

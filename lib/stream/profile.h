@@ -6,15 +6,16 @@
 
 enum { MAX_PROFILES = 64, MAX_SMOOTHING_SECONDS = 3600, MAX_SCORE = 1000000 };
 
-#define SMOOTH_CHOICES "none|median|boxes|whole"
-enum { SMOOTH_NONE, SMOOTH_MEDIAN, SMOOTH_BOXES, SMOOTH_WHOLE };
+#define TUNABLE_CHOICES "none|median|boxes|whole"
+#define SMOOTH_CHOICES TUNABLE_CHOICES "|hold"
+enum { SMOOTH_NONE, SMOOTH_MEDIAN, SMOOTH_BOXES, SMOOTH_WHOLE, SMOOTH_HOLD };
 
 // Lengths are in seconds.
 typedef struct {
     int method;            // SMOOTH_*
     double length;         // of the median, or of the boxes' step filter
     double box_difference; // boxes join where the gap's lowest score is this close to both peaks,
-    double box_ratio;      // or within this ratio of them; 0 turns either off
+    double box_ratio;      // or within this ratio of them; 0 turns either off. Also a hold's ratio
     double tag_gate;       // scores become 0 where the window's tag is below this
 } Smoothing;
 
@@ -37,6 +38,8 @@ typedef struct {
 
 // The profile that smooths nothing.
 #define RAW_PROFILE "raw"
+// The profile whose holds crnn-fwd applies to a causal model's scores.
+#define HOLD_PROFILE "hold"
 
 // Zero-initialise it.
 typedef struct {

@@ -169,3 +169,21 @@ tags() {
     crnn-model import m.safetensors back.bin
     [[ $(look_ahead back.bin) == 0.224 ]]
 }
+
+@test "a causal model's scores are held as its profile says, live and offline" {
+    printf 'event_label\tmethod\tbox_ratio\n*\thold\t1.5\nDog\thold\t20\nCat\tnone\t20\n' >hold.tsv
+    crnn-model store -o held.bin causal.bin hold hold.tsv
+    crnn-fwd -m held.bin --hold 1 tones.mel >own.post
+    frames2txt own.post >own.tsv
+    crnn-fwd -m causal.bin tones.mel | frames2txt | cmp - own.tsv
+    crnn-fwd -m held.bin tones.mel | frames2txt >held.tsv
+    crnn-fwd -m held.bin --live tones.mel | frames2txt | cmp - held.tsv
+    posterior-smooth --profile hold own.post | frames2txt | cmp - held.tsv
+    # Dog falls only by its whole ratio, and Cat is not held.
+    awk -F '\t' 'NR == 1 { for (i = 1; i <= NF; i++) if ($i == "Dog") dog = i; next }
+        $1 == clip && $dog < before && $dog * 19.9 > before { exit 1 } { clip = $1; before = $dog }' held.tsv
+    local cat dog
+    cat=$(head -1 own.tsv | tr '\t' '\n' | grep -nx Cat) dog=$(head -1 own.tsv | tr '\t' '\n' | grep -nx Dog)
+    cmp <(cut -f "${cat%:*}" own.tsv) <(cut -f "${cat%:*}" held.tsv)
+    run -1 cmp -s <(cut -f "${dog%:*}" own.tsv) <(cut -f "${dog%:*}" held.tsv)
+}
