@@ -20,6 +20,7 @@
     "       crnn-model store [--default] [-o OUT.bin] MODEL PROFILE SETTINGS.tsv\n"                  \
     "       crnn-model default [-o OUT.bin] MODEL PROFILE\n"                                         \
     "       crnn-model strip [-o OUT.bin] MODEL\n"                                                   \
+    "       crnn-model average [-o OUT.bin] MODEL OTHER...\n"                                        \
     "       crnn-model calibrate [--tolerance RMS] [-j N] [-o OUT.bin] MODEL [STREAM...]\n"          \
     "       crnn-model exact [-o OUT.bin] MODEL"
 
@@ -39,7 +40,7 @@ static bool choose_action(const Command *command, const ModelAction **action, Er
         return FAIL(err, "unknown action %s", name);
     int count = (*action)->operand_count;
     const int given = command->operand_count - 1;
-    if ((*action)->takes_streams ? given < count : given != count)
+    if ((*action)->takes_more ? given < count : given != count)
         return FAIL(err, "%s takes %d argument%s", name, count, count == 1 ? "" : "s");
     if (command_has(command, "classes") && command_has(command, "class-file"))
         return FAIL(err, "give --classes or --class-file, not both");
@@ -85,7 +86,7 @@ static bool reserve_files(const ModelJob *job, const ModelAction *action, Error 
     const char *table = action->operand_count == 3 ? job->operands[2] : NULL;
     if (!input_note(source, err) || !input_note(table, err) || !input_note(job->class_file, err))
         return false;
-    if (action->takes_streams && !inputs_note(job->operands + 1, job->operand_count - 1, err))
+    if (action->takes_more && !inputs_note(job->operands + 1, job->operand_count - 1, err))
         return false;
     bool in_place = action->use == EDITS && strcmp(job->output, job->operands[0]) == 0;
     return output_reserve(job->output, in_place ? FILE_UPDATED : FILE_DERIVED, err);

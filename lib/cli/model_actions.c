@@ -9,6 +9,7 @@
 #include "import/exchange.h"
 #include "kernel/variant.h"
 #include "modelfile/architectures.h"
+#include "modelfile/average.h"
 #include "modelfile/calibration.h"
 #include "modelfile/description.h"
 #include "modelfile/summary.h"
@@ -99,6 +100,17 @@ static bool strip(ModelJob *job, Error *err) {
     return job->model;
 }
 
+static bool average(ModelJob *job, Error *err) {
+    bool ok = true;
+    for (int i = 1; ok && i < job->operand_count; i++) {
+        Model *other = model_load(job->operands[i], err);
+        ok = other &&
+             (average_add(job->model, i, other, err) || FAIL_IN(err, "%s", job->operands[i]));
+        model_free(other);
+    }
+    return ok;
+}
+
 static void report_calibration(const ModelJob *job, const CalibrationReport *found) {
     const int withheld = job->model->calibration.without_int8.count;
     report("%s passes: on %.0f s of audio, %" PRId64
@@ -149,8 +161,9 @@ static const ModelAction ACTIONS[] = {
     {"store", store, EDITS, 3, .options = {"default", "output"}},
     {"default", prefer, EDITS, 2, .options = {"output"}},
     {"strip", strip, EDITS, 1, .options = {"output"}},
+    {"average", average, EDITS, 2, .options = {"output"}, .takes_more = true},
     {"calibrate", calibrate, EDITS, 1, .options = {"output", "tolerance", "jobs"},
-     .takes_streams = true},
+     .takes_more = true},
     {"exact", make_exact, EDITS, 1, .options = {"output"}},
 };
 

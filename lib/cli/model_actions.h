@@ -26,7 +26,7 @@ typedef struct {
     ModelUse use;
     int operand_count;
     const char *options[5]; // that it takes, beside IMPORT_OPTIONS if it imports
-    bool takes_streams;     // any number, after those operands
+    bool takes_more;        // any number of further inputs, after those operands
 } ModelAction;
 
 // NULL if there is none of this name.

@@ -102,3 +102,22 @@ edited() {
         awk 'NR > 1 { printf "%.3f %.3f %.3f ", $4, $5, $6 }' >scores
     [[ $(<scores) == '0.441 0.626 0.447 0.398 0.516 0.380 ' ]]
 }
+
+@test "average gives the mean of the weights, and refuses other classes or layers" {
+    crnn-model new -a tiny --classes a,b zero.bin
+    # last_weight MODEL
+    last_weight() {
+        crnn-model export "$1" - | tail -c 4 | od -An -f
+    }
+    crnn-model export zero.bin zero.safetensors
+    { head -c -4 zero.safetensors && printf '\0\0\300\100'; } >six.safetensors
+    crnn-model import six.safetensors six.bin
+    crnn-model average -o mean.bin zero.bin six.bin zero.bin
+    awk "BEGIN { exit ($(last_weight mean.bin) - (2 * $(last_weight zero.bin) + 6) / 3) ^ 2 > 1e-10 }"
+
+    crnn-model new -a tiny --classes a,c other.bin
+    refuses 1 'other.bin: its classes differ' crnn-model average -o no.bin zero.bin other.bin
+    crnn-model new --classes a,b large.bin
+    refuses 1 'large.bin: its layers differ' crnn-model average -o no.bin zero.bin large.bin
+    [[ ! -e no.bin ]]
+}
