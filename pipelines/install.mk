@@ -11,8 +11,8 @@ MAN_PAGES := $(wildcard man/*.[1-9])
 man_folder = share/man/man$(subst .,,$(suffix $(1)))
 
 # These need the sources.
-CHECKOUT_ONLY := arm.mk bank.sh bench.mk fuzz.mk import.mk install.mk learn.mk model.mk model-scores.sh \
-	packages.mk sounds.sh results.mk results/% slurm.mk
+CHECKOUT_ONLY := arm.mk bench.mk fuzz.mk import.mk install.mk learn.mk model.mk model/% \
+	packages.mk results.mk results/% slurm.mk
 SHARED_FILES = $(filter-out $(addprefix pipelines/,$(CHECKOUT_ONLY) completion.bash installed.make $(UNIT)), \
 	$(shell find $(wildcard models pipelines) -type f))
 
@@ -68,7 +68,7 @@ deb: $(FILTERS) ## make a Debian package in build/
 		$(call quote,Maintainer: $(DEB_MAINTAINER)) \
 		"Installed-Size: $$(du -sk debian/sedpipe | cut -f 1)" \
 		"Depends: $${libraries#*=}, make" 'Recommends: alsa-utils, man-db' \
-		'Suggests: bash-completion, curl, ffmpeg, mosquitto-clients' \
+		'Suggests: bash-completion, curl, ffmpeg, mosquitto-clients, sox' \
 		'Section: sound' 'Priority: optional' \
 		'Description: sound event detection as Unix filters' \
 		' Detects, trains and scores, with small programs that pass frames over pipes.' \

@@ -1,14 +1,16 @@
-# Trains and scores the shipped model; see models/README.md.
-.PHONY: model model-music model-scores sounds
+# Trains and scores the shipped models; see models/README.md.
+MODEL_GOALS := model model-home model-layers model-scores
+.PHONY: $(MODEL_GOALS) sounds
 unexport CORPUS TEACHER SECOND_TEACHER
 corpus := $(or $(value CORPUS),$(or $(SEDPIPE_SHARED),../shared)/corpus)
 
-model: ## repeat models/mpr.bin from CORPUS=folder, as build/model/mpr.bin
-model-music: ## train it further on music, talk and effects, as build/model/mpr-music.bin [TEACHER=yamnet.bin]
+model: ## repeat models/mpr.bin from CORPUS=folder, in build/model [TEACHER=yamnet.bin SECOND_TEACHER=file]
+model-home: ## the same for models/home.bin
+model-layers: ## compare short runs of other layers, and of a larger teacher, on CORPUS=folder
 model-scores: ## the model card's figures for MODEL=file on CORPUS=folder
 sounds: ## download the Debian packages of music, talk and effects for training and scoring
 
-ifneq ($(filter model model-music model-scores sounds,$(MAKECMDGOALS)),)
+ifneq ($(filter $(MODEL_GOALS) sounds,$(MAKECMDGOALS)),)
 WORK ?= $(BUILD)/model
 include $(ROOT)/pipelines/experiments/step.mk
 
@@ -17,7 +19,7 @@ SOUNDS_TABLE ?= $(ROOT)/pipelines/recipes/sounds.tsv
 SOUNDS := $(WORK)/sounds
 sound_rows := $(shell tail -n +2 $(call quote,$(SOUNDS_TABLE)) | tr '\t' :)
 sound_list = $(SOUNDS)/$(word 2,$(1))/$(word 3,$(1))/$(word 1,$(1)).list
-gather = $(call step,$(call sound_list,$(1)),,bash $(call ours,pipelines/sounds.sh) \
+gather = $(call step,$(call sound_list,$(1)),,bash $(call ours,pipelines/model/sounds.sh) \
 	$(foreach field,$(1),$(call quote,$(field))) $(SOUNDS))
 $(foreach row,$(sound_rows),$(call gather,$(subst :, ,$(row))))
 SOUND_LISTS := $(foreach row,$(sound_rows),$(call sound_list,$(subst :, ,$(row))))
@@ -28,7 +30,7 @@ sounds: $(SOUND_LISTS)
 	@echo 'The sounds are in $(SOUNDS), and their terms in $(SOUNDS)/copyright'
 endif
 
-ifneq ($(filter model model-music model-scores,$(MAKECMDGOALS)),)
+ifneq ($(filter $(MODEL_GOALS),$(MAKECMDGOALS)),)
 ifeq ($(call exists,$(corpus)/dev/scenes),)
 $(error $(corpus): no folder "dev/scenes" there; name the corpus with CORPUS=folder)
 endif
@@ -72,18 +74,25 @@ sorted = $(call step,$(SOUNDS)/$(1).tsv,$(SOUNDS)/train.post $(CLASS_MAP), \
 $(call sorted,heard,0.4)
 $(call sorted,suspected,0.2)
 $(call step,$(WORK)/bank.list,$(SOUNDS)/heard.tsv $(SOUNDS)/suspected.tsv $(KINDS),$(call watch,$(train)) \
-	bash $(call ours,pipelines/bank.sh) $(train) $(SOUNDS) $(KINDS) $(WORK)/bank $(call sound_lists,train))
-# The same sounds, of which only the ten classes have labels.
-$(call step,$(WORK)/bank-ten/kinds.tsv,$(WORK)/bank.list $(KINDS:.tsv=-ten.tsv), \
-	for set in foreground background distractor; do ln -sf ../bank/$$set $(WORK)/bank-ten; done; \
-	cat $(KINDS:.tsv=-ten.tsv))
+	bash $(call ours,pipelines/model/bank.sh) $(train) $(SOUNDS) $(KINDS) $(WORK)/bank $(call sound_lists,train))
+# The same sounds with other weights and labels. The last stages also have variants of the blenders.
+$(call step,$(WORK)/blenders.list,,$(call watch,$(train)) rm -rf $(WORK)/blenders; \
+	bash $(call ours,pipelines/model/blenders.sh) $(train) $(WORK)/blenders; ls $(WORK)/blenders)
+# $(call other_bank,NAME,FURTHER KINDS)
+other_bank = $(call step,$(WORK)/bank-$(1)/kinds.tsv,$(WORK)/bank.list $(KINDS:.tsv=-$(1).tsv) $(2:%=$(WORK)/%.list), \
+	(cd $(WORK)/bank-$(1); ln -sf ../bank/background ../bank/distractor .; mkdir -p foreground; cd foreground; \
+	ln -sf ../../bank/foreground/* $(2:%=../../%) .); cat $(KINDS:.tsv=-$(1).tsv))
+$(call other_bank,ten)
+$(call other_bank,mpr,blenders)
+$(call other_bank,home,blenders)
 
 # Weak clips: the recordings, and the bank's sounds of no event, but only some of the gathered ones.
 $(call step,$(WORK)/wide.list,$(WORK)/bank.list,find $(train)/recordings -type f | sort; \
 	grep -E '^$(WORK)/bank/(background|distractor)/' $(WORK)/bank.list | \
 	awk '/\/background\/music\// ? NR % 6 == 0 : /\/effects\// ? NR % 3 == 0 : !/\/distractor\/music\//')
 $(call step,$(WORK)/wide.mel,$(WORK)/wide.list,wav2mel -l $(WORK)/wide.list)
-$(foreach bank,bank bank-ten,$(call step,$(WORK)/$(bank)-weak.tsv,$(WORK)/wide.list $(WORK)/bank-ten/kinds.tsv, \
+$(foreach bank,bank bank-ten bank-mpr bank-home,$(call step,$(WORK)/$(bank)-weak.tsv, \
+	$(WORK)/wide.list $(filter-out $(WORK)/bank/%,$(WORK)/$(bank)/kinds.tsv), \
 	cat $(train)/weak.tsv; awk -F '\t' -v bank=$(WORK)/bank/ 'NR == FNR { label[$$1] = $$3; next } \
 	index($$0, bank) == 1 { split(substr($$0, length(bank) + 1), path, "/"); \
 	print $$0 "\t" label[path[1] "/" path[2]] }' $(WORK)/$(bank)/kinds.tsv $(WORK)/wide.list))
@@ -98,92 +107,44 @@ $(foreach n,$(teachers),$(call step,$(WORK)/teacher-$(n).post,$(WORK)/wide.list,
 scored_by_teachers := $(WORK)/scenes.mel $(teachers:%=$(WORK)/teacher-%.post)
 with_teachers := $(teachers:%=--extra $(WORK)/teacher-%.post) $(WORK)/scenes.mel
 
-# $(call wide_stage,NUMBER,EARLIER STAGE,BANK,MIXING OPTIONS,TRAINING OPTIONS,FURTHER INPUTS)
+# $(call wide_run,FOLDER,SEED,BANK,MIXING OPTIONS,TRAINING OPTIONS,FURTHER INPUTS)
 WIDE_RECIPE := $(ROOT)/pipelines/recipes/wide.recipe
-wide_stage = $(call resumable,$(WORK)/$(1),$(WORK)/$(2)/model.bin $(WORK)/wide.mel $(WORK)/$(3)-weak.tsv $(6), \
-	$(call watch,$(WIDE_RECIPE) $(SHIPPED_RECIPE)) $(wide_mix) -j 1 --seed 1$(1) --peak -62$(comma)0 $(4) $(WORK)/$(3) | \
-	wav2mel -j 1 | crnn-train -c $(WIDE_RECIPE) --seed $(1) --from $(WORK)/$(2)/model.bin \
-	-w $(WORK)/$(3)-weak.tsv --checkpoint $(WORK)/$(1)/checkpoint --log $(WORK)/$(1)/log.tsv -o - \
-	$(WORK)/wide.mel $(5) $(if $(STEPS),--steps $(STEPS)) -)
-$(call step,$(WORK)/shipped/model.bin,$(ROOT)/models/mpr.bin,cat $(ROOT)/models/mpr.bin)
-$(call wide_stage,4,shipped,bank,$(crowded_scenes),--steps 700 --endless-share 0 $(with_teachers),$(scored_by_teachers))
+wide_run = $(call resumable,$(1),$(WORK)/wide.mel $(WORK)/$(3)-weak.tsv $(6), \
+	$(call watch,$(WIDE_RECIPE) $(SHIPPED_RECIPE)) $(wide_mix) -j 1 --seed 1$(2) --peak -62$(comma)0 $(4) $(WORK)/$(3) | \
+	wav2mel -j 1 | crnn-train -c $(WIDE_RECIPE) --seed $(2) -w $(WORK)/$(3)-weak.tsv \
+	--checkpoint $(1)/checkpoint --log $(1)/log.tsv -o - $(WORK)/wide.mel $(5) $(if $(STEPS),--steps $(STEPS)) -)
+# $(call wide_stage,NUMBER,EARLIER STAGE,BANK,MIXING OPTIONS,TRAINING OPTIONS,FURTHER INPUTS)
+wide_stage = $(call wide_run,$(WORK)/$(1),$(1),$(3),$(4),--from $(WORK)/$(2)/model.bin $(5),$(WORK)/$(2)/model.bin $(6))
+$(call wide_stage,4,3,bank,$(crowded_scenes),--steps 700 --endless-share 0 $(with_teachers),$(scored_by_teachers))
 $(call wide_stage,5,4,bank,$(crowded_scenes),--steps 4600 --decay linear --final-rate 0.5 --warmup 0.01 \
 	--endless-share 0.4 --extra-weight 0.2 $(with_teachers),$(scored_by_teachers))
-$(call wide_stage,6,5,bank-ten,$(short_scenes),--steps 3300 --rate 0.0008 --replace-classes)
-$(call wide_stage,7,6,bank-ten,$(long_scenes),--steps 600 --rate 0.0002 $(long_crops))
+$(call wide_stage,6,5,bank-ten,$(short_scenes),--steps 6500 --rate 0.001 --replace-classes)
+$(call wide_stage,7,6,bank-mpr,$(long_scenes),--steps 1000 --rate 0.0005 $(long_crops))
+$(call wide_stage,8,5,bank,$(short_scenes),--steps 6500 --rate 0.001 --look-ahead 0.25)
+$(call wide_stage,9,8,bank,$(long_scenes),--steps 600 --rate 0.0002 $(long_crops))
+$(call wide_stage,10,9,bank-home,$(long_scenes),--steps 1100 --rate 0.0005 --replace-classes $(long_crops))
+# No steps: stage 9 without the class that stage 10 drops, to be averaged with it.
+$(call wide_stage,11,9,bank-home,$(long_scenes),--steps 0 --replace-classes $(long_crops))
 
-profile = $(ROOT)/pipelines/recipes/shipped-$(1).tsv
-# $(call finished,FILE,STAGE)
-finished = $(call step,$(WORK)/$(1),$(WORK)/$(2)/model.bin $(call profile,*), \
-	crnn-model strip -o - $(WORK)/$(2)/model.bin | \
-	crnn-model store -o - - raw $(call profile,raw) | \
-	crnn-model store -o - - median $(call profile,median) | \
-	crnn-model store -o - --default - boxes $(call profile,boxes))
-$(call finished,mpr.bin,3)
-$(call finished,mpr-music.bin,7)
+# The finished models are checked at reduced precision, which then is their default. The AVX2
+# kernels leave int8 out of it, as that moves the boxes' PSDS1 by up to 0.006.
+$(call step,$(WORK)/calibration.mel,,$(call watch,$(train)) \
+	soundscape-mix -n 100 --seed 77 --peak -62$(comma)0 $(train) | wav2mel)
+# $(call finished,NAME,STAGES TO AVERAGE,PROFILES). The last profile is the default.
+profile = $(ROOT)/pipelines/recipes/$(1)-$(2).tsv
+finished = $(call step,$(WORK)/$(1).bin,$(2:%=$(WORK)/%/model.bin) $(WORK)/calibration.mel \
+	$(foreach name,$(3),$(call profile,$(1),$(name))), \
+	crnn-model average -o - $(2:%=$(WORK)/%/model.bin) | crnn-model strip -o - - | \
+	$(foreach name,$(3),crnn-model store -o - --default - $(name) $(call profile,$(1),$(name)) |) \
+	SEDPIPE_KERNEL=avx2 crnn-model calibrate -o - - $(WORK)/calibration.mel)
+$(call finished,mpr,7 6,raw median boxes)
+$(call finished,home,10 11,raw hold median boxes)
 
 model: $(WORK)/mpr.bin
-model-music: $(WORK)/mpr-music.bin
-model model-music:
+model-home: $(WORK)/home.bin
+model model-home:
 	@echo the model is $<
 
-CARD := $(WORK)/card
-card_script := $(ROOT)/pipelines/model-scores.sh
-card_figures = bash $(call ours,pipelines/model-scores.sh)
-scored := $(call quote,$(or $(value MODEL),mpr.bin))
-scored_watch := $(call watch,$(scored) $(ROOT)/models $(dev))
-# $(call heard,NAME,COMMAND THAT GIVES FEATURES,OPTIONS)
-heard = $(call step,$(CARD)/$(1).post,,$(scored_watch) $(2) | crnn-fwd -m $(scored) $(3))
-$(call heard,offline,wav2mel $(dev)/scenes)
-$(call heard,fast,wav2mel $(dev)/scenes,--precision fast)
-$(call heard,live,wav2mel $(dev)/scenes,--live)
-$(call heard,recordings,wav2mel $(dev)/recordings)
-# $(call altered,NAME,FOLDER OF DEV,SOX EFFECTS), as 16-bit files.
-altered = $(call heard,$(1),mkdir -p $(CARD)/$(1); for clip in $(dev)/$(2)/*; do \
-	name=$${clip##*/}; sox -R -V1 "$$clip" -b 16 "$(CARD)/$(1)/$${name%.*}.wav" $(3); done; \
-	wav2mel $(CARD)/$(1))
-$(call altered,quiet,scenes,gain -20)
-$(call altered,faint,scenes,gain -50)
-$(call altered,telephone,scenes,rate 8000)
-
-smoothing_bare := cat
-smoothing_median := posterior-smooth --profile median
-smoothing_boxes := posterior-smooth
-CARD_INPUTS := offline fast quiet faint telephone live recordings
-CARD_ROWS := $(foreach input,$(CARD_INPUTS),$(addprefix $(input)-,bare median boxes))
-scorer = $(if $(filter recordings,$(1)),thresh-events | psds-score -c -w $(dev)/weak.tsv, \
-	psds-score -c -r $(dev)/strong.tsv)
-card_row = $(call step,$(CARD)/$(1)-$(2).tsv,$(CARD)/$(1).post,$(smoothing_$(2)) $(CARD)/$(1).post | \
-	$(call scorer,$(1)))
-$(foreach input,$(CARD_INPUTS),$(foreach way,bare median boxes,$(call card_row,$(input),$(way))))
-
-# Music and talk that were never trained on hold no other class, so every other event is false.
-unheard = $(call step,$(CARD)/$(1).post,$(call sound_lists,score/$(1)),$(scored_watch) \
-	cat $(call sound_lists,score/$(1)) | wav2mel -l - | crnn-fwd -m $(scored)) \
-	$(call step,$(CARD)/$(1).tsv,$(CARD)/$(1).post $(card_script), \
-	$(card_figures) events $(CARD)/$(1).post $(call sound_lists,score/$(1)))
-$(call unheard,music)
-$(call unheard,talk)
-$(call step,$(CARD)/before-noise.tsv,$(card_script),$(scored_watch) \
-	$(card_figures) before-noise $(scored) $(dev))
-
-# Average precision, of the model and of each teacher, on the dev recordings and some of that music.
-$(call step,$(CARD)/tags.tsv,$(call sound_lists,score/music) $(card_script), \
-	$(card_figures) tags $(dev) $(call sound_lists,score/music))
-# $(call ranked,NAME,MODEL)
-ranked = $(call step,$(CARD)/$(1)-tags.post,$(CARD)/tags.tsv,$(call watch,$(2) $(ROOT)/models) \
-	cut -f 1 $(CARD)/tags.tsv | wav2mel -m $(2) -l - | crnn-fwd -m $(2)) \
-	$(call step,$(CARD)/$(1)-precision.tsv,$(CARD)/$(1)-tags.post $(CLASS_MAP), \
-	$(card_figures) precision $(CARD)/$(1)-tags.post $(CARD)/tags.tsv $(CLASS_MAP))
-$(call ranked,model,$(scored))
-$(foreach n,$(teachers),$(call ranked,teacher-$(n),$(teacher_$(n))) \
-	$(call step,$(CARD)/teacher-$(n).post,,$(call watch,$(teacher_$(n))) $(call taught,$(n),$(dev)/scenes)) \
-	$(call step,$(CARD)/teacher-$(n).tsv,$(CARD)/teacher-$(n).post $(CLASS_MAP) $(card_script), \
-	$(card_figures) teacher $(CARD)/teacher-$(n).post $(CLASS_MAP) $(dev)))
-TEACHER_ROWS := $(if $(value TEACHER),$(foreach n,$(teachers),teacher-$(n) teacher-$(n)-precision))
-
-CARD_FIGURES := average_precision/.*|psds[12]|collar_f1|tag_f1|(false_alarms|non_speech_events)_per_hour|[a-z]+_time_share|found_[a-z_]+
-model-scores: $(patsubst %,$(CARD)/%.tsv,$(CARD_ROWS) music talk before-noise model-precision $(TEACHER_ROWS))
-	@cd $(CARD) && grep -E '^($(CARD_FIGURES))\s' $(^F)
-	@echo 'The classes are in $(CARD)'
+include $(ROOT)/pipelines/model/layers.mk
+include $(ROOT)/pipelines/model/card.mk
 endif

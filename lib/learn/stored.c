@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "stream/writer.h"
 
-static const char *const SHIPPED[] = {"mpr.counter", "yamnet.counter"};
+static const char *const SHIPPED[] = {"mpr.counter", "home.counter", "yamnet.counter"};
 enum { MAX_STORED_ROWS = 2048 };
 // Of the probe's squared length. It allows for rounding, but not for other weights.
 static const double PROBE_TOLERANCE = 1e-3;

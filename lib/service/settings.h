@@ -4,7 +4,7 @@
 #include "base/names.h"
 #include "base/options.h"
 
-#define DEFAULT_LISTEN_MODEL "mpr.bin"
+#define DEFAULT_LISTEN_MODEL "home.bin"
 
 enum {
     MAX_SETTINGS_LINE = 1000,

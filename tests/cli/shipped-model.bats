@@ -1,14 +1,17 @@
-# What models/README.md promises of the shipped model.
+# What models/README.md promises of the shipped models.
 load common
 load pipelines
 load scores
 load train
 
-# Both pipelines' events in the named audio, without the headers.
+# Both pipelines' events in the named audio, by both models, without the headers.
 events_in() {
-    wav2mel "$@" | crnn-fwd >scores.post
-    thresh-events scores.post | tail -n +2
-    posterior-smooth scores.post | thresh-events | tail -n +2
+    local model
+    for model in mpr.bin home.bin; do
+        wav2mel "$@" | crnn-fwd -m $model >scores.post
+        thresh-events scores.post | tail -n +2
+        posterior-smooth scores.post | thresh-events | tail -n +2
+    done
 }
 
 # card ROW COLUMN: a figure from the card's first table.
@@ -27,6 +30,15 @@ card() {
     "${synth[@]}" quiet/hum60.wav synth 60 sine 60 synth sine mix 120 gain -30
     events_in quiet >events
     diff /dev/null events
+}
+
+@test "a smoke alarm is an alarm, loud or faint" {
+    local gain
+    for gain in -6 -45; do
+        sox -R -n -r 16000 -b 16 -c 1 beeps.wav synth 0.5 sine 3150 pad 0 0.5 repeat 2 pad 1 1 repeat 1 gain $gain
+        events_in beeps.wav | cut -f 4 >labels
+        [[ $(sort -u labels) == Alarm_bell_ringing && $(wc -l <labels) -ge 4 ]]
+    done
 }
 
 @test "make demo finds the speech and the alarm, and draws them" {
@@ -48,4 +60,6 @@ card() {
     near "$(figure psds2 <smoothed.tsv)" "$(card PSDS2 3)" $most
     near "$(figure collar_f1 <bare.tsv)" "$(card 'Collar F1' 1)" $most
     near "$(figure tag_f1 <tags.tsv)" "$(card 'Tag F1 of the recordings' 1)" $most
+    wav2mel "$dev/scenes" | crnn-fwd -m home.bin | psds-score -r "$dev/strong.tsv" >home.tsv
+    near "$(figure psds1 <home.tsv)" "$(card PSDS1 4)" $most
 }

@@ -49,7 +49,7 @@ seconds() {
         effects/p/bark Dog effects/p/yelp Dog effects/p/rap Knock >sounds/heard.tsv
     events effects/p/yelp Cat effects/p/ping Doubtful | cat sounds/heard.tsv - >sounds/suspected.tsv
     printf '%s\t1\t%s\n' folder label foreground/Dog '' distractor/door Knock >kinds.tsv
-    bash "$REPO/pipelines/bank.sh" corpus sounds kinds.tsv bank sounds/train/*/p.list >made
+    bash "$REPO/pipelines/model/bank.sh" corpus sounds kinds.tsv bank sounds/train/*/p.list >made
     printf 'bank/%s\n' background/music/p/plain.wav distractor/{door/p-effects/rap,effects/p/thud,music/p/plain}.wav \
         foreground/{Dog/a.ogg,Dog/p-effects/bark.wav,talk/p/word.wav} | diff - <(grep -v /sirens/ made)
     [[ bank/background/music/p/plain.wav -ef sounds/train/music/p/plain.wav ]]

@@ -1,4 +1,4 @@
-"""The live pipeline with the causal model $LIVE_MODEL, beside YAMNet in LiteRT at its 0.48 s hop.
+"""The live pipeline with home.bin, or $LIVE_MODEL, beside YAMNet in LiteRT at its 0.48 s hop.
 
 Cost: both get raw audio in real time, in blocks of 64 ms. 1 ms of CPU per second is 0.1% of a core.
 MB is resident memory after start-up, summed over the processes, so shared libraries count in each.
@@ -30,7 +30,7 @@ from runtimes import Array
 
 SHARED = Path(os.environ.get("SEDPIPE_SHARED", ""))
 DEV, YAMNET = SHARED / "corpus/dev", SHARED / "pretrained/yamnet"
-MODEL, PEER = os.environ.get("LIVE_MODEL", ""), "YAMNet, LiteRT int8"
+MODEL, PEER = os.environ.get("LIVE_MODEL", "home.bin"), "YAMNet, LiteRT int8"
 RATE, BLOCK = 16000, 1024  # in samples
 START_UP, PACED = 3, 15  # in seconds
 LATEST = 1  # the seconds after an event's end in which a report still counts
@@ -220,9 +220,6 @@ def main() -> None:
         return
     if not DEV.is_dir() or not YAMNET.is_dir():
         print("live: skipped, since SEDPIPE_SHARED does not name the corpus and the networks")
-        return
-    if not MODEL:
-        print("live: skipped, since LIVE_MODEL names no causal model")
         return
     info = subprocess.check_output([harness.BIN / "crnn-model", "info", MODEL], text=True)
     look_ahead = float(re.findall(r"^look_ahead\t(\S+)", info, re.M)[0])

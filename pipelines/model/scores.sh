@@ -40,6 +40,14 @@ before_noise() {
     done
 }
 
+# join DEV: the labels of the scenes, each 10 s long, when they are played one after another.
+join_labels() {
+    printf '%s\n' "$1"/scenes/* | awk -F '\t' -v OFS='\t' '
+        FILENAME == ARGV[1] { sub(/.*\//, ""); start[$0] = 10 * (FNR - 1); next }
+        FNR == 1 { print; next }
+        $4 != "" { printf "joined\t%.3f\t%.3f\t%s\n", start[$1] + $2, start[$1] + $3, $4 }' - "$1/strong.tsv"
+}
+
 # tags DEV MUSIC_LIST...: the tags of the dev recordings, with the further classes of kinds.tsv,
 # which ESC-50's file names give; then every tenth piece of music.
 tags() {
@@ -78,12 +86,23 @@ precision() {
         END { for (class in found) printf "average_precision/%s\t%.3f\n", class, sum[class] / found[class] }' | sort
 }
 
+# classes_of DEV: those that the scenes have labels for, joined by commas.
+classes_of() {
+    tail -n +2 "$1/strong.tsv" | cut -f 4 | grep . | sort -u | paste -s -d ,
+}
+
+# alarms POSTERIORS DEV: the bare pipeline's false alarms, without the classes that have no labels.
+alarms() {
+    thresh-events --keep "$(classes_of "$2")" "$1" |
+        psds-score -r "$2/strong.tsv" -d "$2/durations.tsv" | grep '^false_alarms_per_hour\s'
+}
+
 # teacher POSTERIORS CLASS_MAP DEV: the PSDS of a model with other classes, over 18 thresholds.
 teacher() {
     local threshold classes
     scratch=$(mktemp -d)
     trap 'rm -rf "$scratch"' EXIT
-    classes=$(tail -n +2 "$3/strong.tsv" | cut -f 4 | grep . | sort -u | paste -s -d ,)
+    classes=$(classes_of "$3")
     for threshold in 0.00{2,5} 0.0{1,2,3,5,7} 0.{1,15,2,3,4,5,6,7,8,9,95}; do
         thresh-events --class-map "$2" --keep "$classes" -t "$threshold" "$1" >"$scratch/$threshold.tsv"
     done
@@ -91,7 +110,8 @@ teacher() {
 }
 
 case $1 in
-events | tags | precision | teacher) "$@" ;;
+alarms | events | tags | precision | teacher) "$@" ;;
+join) join_labels "${@:2}" ;;
 before-noise) before_noise "${@:2}" ;;
 *) exit 2 ;;
 esac
