@@ -126,6 +126,19 @@ $(call wide_stage,10,9,bank-home,$(long_scenes),--steps 1100 --rate 0.0005 --rep
 # No steps: stage 9 without the class that stage 10 drops, to be averaged with it.
 $(call wide_stage,11,9,bank-home,$(long_scenes),--steps 0 --replace-classes $(long_crops))
 
+# For mpr.bin, stages 5 to 7 are averaged, and then hear brief scenes between silence. The weak clips
+# alone would teach that a brief sound is of no class.
+$(call wide_stage,12,5,bank-ten,$(long_scenes),--steps 0 --replace-classes $(long_crops))
+$(call step,$(WORK)/mean/model.bin,$(patsubst %,$(WORK)/%/model.bin,7 6 12),crnn-model strip -o - $(WORK)/12/model.bin | \
+	crnn-model average -o - $(WORK)/7/model.bin $(WORK)/6/model.bin -)
+brief_mix := soundscape-mix --buzz Electric_shaver_toothbrush --beeps Alarm_bell_ringing --telephone 0.12 \
+	--merge-gap 0.2 --peak -50,0 --clean 0.5 $(WORK)/bank-mpr
+$(call step,$(WORK)/brief.mel,$(WORK)/bank-mpr/kinds.tsv,for length in 50 55 80; do \
+	$(brief_mix) --seed 2$$length -n 1500 --duration 0.$$length --empty 0 --events 1 --distractors 0 | wav2mel; \
+	$(brief_mix) --seed 3$$length -n 400 --duration 0.$$length --empty 1 --distractors 1 | wav2mel; done)
+$(call wide_stage,13,mean,bank-ten,$(short_scenes),--steps 700 --rate 0.0004 --fill-window yes \
+	--endless-share 0.7 $(WORK)/brief.mel,$(WORK)/brief.mel)
+
 # The finished models are checked at reduced precision, which then is their default. The AVX2
 # kernels leave int8 out of it, as that moves the boxes' PSDS1 by up to 0.006.
 $(call step,$(WORK)/calibration.mel,,$(call watch,$(train)) \
@@ -137,7 +150,7 @@ finished = $(call step,$(WORK)/$(1).bin,$(2:%=$(WORK)/%/model.bin) $(WORK)/calib
 	crnn-model average -o - $(2:%=$(WORK)/%/model.bin) | crnn-model strip -o - - | \
 	$(foreach name,$(3),crnn-model store -o - --default - $(name) $(call profile,$(1),$(name)) |) \
 	SEDPIPE_KERNEL=avx2 crnn-model calibrate -o - - $(WORK)/calibration.mel)
-$(call finished,mpr,7 6,raw median boxes)
+$(call finished,mpr,mean 13,raw median boxes)
 $(call finished,home,10 11,raw hold median boxes)
 
 model: $(WORK)/mpr.bin

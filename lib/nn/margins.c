@@ -5,9 +5,8 @@
 
 #include "base/memory.h"
 
-// The step at a cut, as a multiple of the signal's mean power there. Its click helps to mark the
-// onset, so it is taken at two standard deviations.
-static const double STEP_POWER = 4;
+// Output frames of plain silence in each margin, in which a GRU's state settles.
+enum { SILENT_OUTPUTS = 4 };
 
 // Frames on each side of a cut whose windows reach across it.
 static int reach_of(const FrontEnd *front_end) {
@@ -15,7 +14,8 @@ static int reach_of(const FrontEnd *front_end) {
 }
 
 int margin_frames(const Model *model, int frames) {
-    const int margin = reach_of(&model->front_end) + model->stride / 2;
+    const int margin =
+        reach_of(&model->front_end) + model->stride / 2 + SILENT_OUTPUTS * model->stride;
     const bool is_short = frames < model->min_window && !model->fill_window && !model->patch_step;
     return is_short && frames + 2 * margin <= model->window ? margin : 0;
 }
@@ -39,7 +39,8 @@ static double edge_hz(const FrontEnd *front_end, int edge) {
     return low * pow(high / low, (double)edge / (front_end->bands + 1)) - 700;
 }
 
-// Per band, in units of power: the click of a cut at a window's centre.
+// Per band, in units of power: the click of a cut at a window's centre, for a step of the signal's
+// mean power there.
 typedef struct {
     float click[MAX_BANDS];
 } Cut;
@@ -60,7 +61,7 @@ static void measure_cut(const FrontEnd *front_end, const float *frame, Cut *cut)
         centre = above;
     }
     for (int band = 0; band < front_end->bands; band++)
-        cut->click[band] *= (float)(STEP_POWER * 2 * total / front_end->fft / window_energy);
+        cut->click[band] *= (float)(2 * total / front_end->fft / window_energy);
 }
 
 void add_margins(const FrontEnd *front_end, const float *logmel, int frames, int margin,
