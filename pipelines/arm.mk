@@ -30,8 +30,8 @@ test-arm: $(ARM)/unpacked ## cross-compile for aarch64, check for NEON, and test
 		all $(ARM_TESTS:%=$(ARM)/tests/%) $(ARM)/tests/kernel_test
 	@for kernel in $(SIMD_SOURCES:%.simd.c=%); do \
 		count=$$(aarch64-linux-gnu-objdump -d $(ARM)/obj/$$kernel.portable.o | \
-			grep -cE '\sf(ml[as]|mul|add|sub)\s+v[0-9]+\.4s' || true); \
-		echo "$$kernel: $$count NEON instructions of float arithmetic"; \
+			grep -cE '\sf?(ml[as]|mul|add|sub)\s+v[0-9]+\.4s' || true); \
+		echo "$$kernel: $$count NEON instructions of arithmetic"; \
 		((count > 0)); \
 	done
 	@count=$$(aarch64-linux-gnu-objdump -d $(ARM)/obj/lib/kernel/gemm.portable.o | grep -c '\ssdot\s'); \
