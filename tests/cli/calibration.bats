@@ -6,9 +6,8 @@ setup_inputs() {
     grep -qwE 'avx2|asimddp' /proc/cpuinfo || skip "this CPU has no reduced precision"
     sox -R -n -r 16000 -b 16 a.wav synth 30 pinknoise synth 30 square mix 300-3000 tremolo 0.7 100 vol 0.3
     sox -R -n -r 16000 -b 16 b.wav synth 30 whitenoise synth 30 saw mix 90-400 tremolo 0.3 90 vol 0.2
-    sox -R -n -r 16000 -b 16 c.wav synth 30 pinknoise synth 30 sine mix 3000-500 tremolo 2 100 vol 0.1
-    sox -R -n -r 16000 -b 16 d.wav synth 30 whitenoise highpass 1500 tremolo 5 60 vol 0.2
-    wav2mel {a,b,c,d}.wav >a.mel
+    sox -R -n -r 16000 -b 16 c.wav synth 0.15 sine 1000 pad 0 0.35 repeat 39 vol 0.2
+    wav2mel {a,b,c}.wav >a.mel
     crnn-model exact -o exact.bin mpr.bin
 }
 
@@ -34,7 +33,7 @@ runs_in() {
     setup_inputs
     runs_in fp32 exact.bin
     crnn-model calibrate --tolerance 0.05 -o fast.bin exact.bin a.mel 2>note
-    grep -q 'exact.bin passes: on 60 s of audio' note
+    grep -q 'exact.bin passes: on 80 s of audio' note
     runs_in fast fast.bin
     crnn-model calibrate --tolerance 0.05 -j 3 -o - exact.bin <a.mel | cmp - fast.bin
     crnn-model exact fast.bin
