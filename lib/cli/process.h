@@ -8,6 +8,6 @@ void process_defer_stops(void);
 // If a signal was deferred, ends the process by it, so that a calling shell or Make stops too.
 void process_end_if_stopped(void);
 
-// Puts the next 2 MB of small allocations on a huge page. That spares a short run the page faults of
-// its buffers, and a live one TLB misses at each wake-up. Call it once.
+// Puts the next 2 MB of small allocations on a huge page. That spares a short run the page faults
+// of its buffers, and a live one TLB misses at each wake-up. Call it once.
 void process_use_huge_pages(void);

@@ -157,8 +157,9 @@ void recipe_options(Recipe *r, Option *table) {
                "train clip tags on strong clips too (default: yes)"),
         CHOICE("reg", "none|tcl|mpr", &r->regulariser,
                "regulariser of the frame embeddings (default: none)"),
-        REAL("reg-weight", "X", &r->reg_weight, 0, 1e6,
-             "factor on all three alphas (default: 30 for MPR, but 1 for TCL or if an alpha is given)"),
+        REAL(
+            "reg-weight", "X", &r->reg_weight, 0, 1e6,
+            "factor on all three alphas (default: 30 for MPR, but 1 for TCL or if an alpha is given)"),
         REAL("alpha1", "X", &r->alphas[0], 0, 1e6,
              "the regulariser's weight at event edges (default: the MPR paper's; TCL's alpha2)"),
         REAL("alpha2", "X", &r->alphas[1], 0, 1e6,

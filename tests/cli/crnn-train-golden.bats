@@ -85,6 +85,6 @@ follows() {
     [[ $output == *"keeps a weight of 1"*"resuming after step 4"* ]]
     train_full --log log.tsv -o m.bin
     follows full
-    crnn-model info m.bin >info
-    run -1 grep reg-weight info
+    crnn-model info m.bin >summary
+    run -1 grep reg-weight summary
 }
