@@ -3,13 +3,13 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <time.h>
 
 #include "base/memory.h"
+#include "base/progress.h"
 #include "base/thread.h"
 
 // Waking a thread takes some tens of microseconds, which is a tenth of a short loop.
-enum { SPIN_NANOSECONDS = 100000 };
+static const double SPIN_SECONDS = 1e-4;
 
 struct Pool {
     pthread_mutex_t lock;
@@ -23,17 +23,11 @@ struct Pool {
     pthread_t helpers[];
 };
 
-static long long nanoseconds(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * 1000000000LL + time.tv_nsec;
-}
-
 // Lets go of the lock until `value` is `wanted`, but only for a short time.
 static void spin_until(Pool *pool, const atomic_int *value, int wanted) {
     pthread_mutex_unlock(&pool->lock);
-    for (const long long end = nanoseconds() + SPIN_NANOSECONDS;
-         *value != wanted && nanoseconds() < end;)
+    for (const double end = clock_seconds() + SPIN_SECONDS;
+         *value != wanted && clock_seconds() < end;)
         sched_yield();
     pthread_mutex_lock(&pool->lock);
 }

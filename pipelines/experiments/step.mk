@@ -33,6 +33,9 @@ step = $(eval $(value STEP))
 resumable = $(call step,$(1)/command.sh,$(2),rm -f $(1)/checkpoint; echo $(call quote,$(3))) \
 	$(call step,$(1)/model.bin,$(1)/command.sh,bash $(1)/command.sh)
 
+# $(call table,FILE,SYSTEM=SCORES ...,OPTIONS)
+table = $(call step,$(1),$(foreach run,$(2),$(lastword $(subst =, ,$(run)))),score-table $(3) $(2))
+
 # Users' paths stay out of Make's syntax: they are only ever words of a command.
 exists = $(shell test -e $(call quote,$(1)) && echo yes)
 # Put before a command, this makes it change with the files at or below the shell words $(1).

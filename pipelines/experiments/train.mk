@@ -35,9 +35,6 @@ score = psds-score --per-class --allow-missing -r $(LABELS)/$(1).tsv $(value SCO
 geometry = crnn-fwd -m $(1)/model.bin --emit embedding $(FEATURES)/$(2)/$(3).mel | frames2txt | \
 	awk -f $(call ours,pipelines/experiments/geometry.awk) $(LABELS)/$(3).tsv -
 
-# $(call table,FILE,SYSTEM=SCORES ...,OPTIONS)
-table = $(call step,$(1),$(foreach run,$(2),$(lastword $(subst =, ,$(run)))),score-table $(3) $(2))
-
 recipe := $(or $(value RECIPE),$(RECIPES)/bce-mpr.recipe)
 recipe := $(if $(call exists,$(recipe)),$(recipe),$(RECIPES)/$(recipe).recipe)
 ifeq ($(call exists,$(recipe)),)

@@ -20,7 +20,6 @@ layer_run = $(call wide_run,$(layer_folder),$(seed),bank-ten,$(short_scenes), \
 layer_scores := $(foreach network,$(NETWORKS),$(foreach seed,$(LAYER_SEEDS), \
 	$(layer_run) $(network)=$(layer_folder)/scores.tsv))
 
-$(call step,$(LAYERS)/table.tsv,$(foreach run,$(layer_scores),$(lastword $(subst =, ,$(run)))), \
-	score-table $(strip $(layer_scores)))
+$(call table,$(LAYERS)/table.tsv,$(strip $(layer_scores)))
 model-layers: $(LAYERS)/table.tsv
 	@$(call show,$<)
