@@ -28,9 +28,11 @@ test-arm: $(ARM)/unpacked ## cross-compile for aarch64, check for NEON, and test
 		CPPFLAGS='-idirafter $(ARM_ROOT)/usr/include' \
 		LDFLAGS='--sysroot=$(ARM_ROOT) -L$(ARM_LIBRARIES) -Wl,-rpath-link,$(ARM_LIBRARY_PATH)' \
 		all $(ARM_TESTS:%=$(ARM)/tests/%) $(ARM)/tests/kernel_test
+	@# Every kernel computes in floats but scan, which works on their bits.
 	@for kernel in $(SIMD_SOURCES:%.simd.c=%); do \
+		[[ $$kernel == */scan ]] && float= || float=f; \
 		count=$$(aarch64-linux-gnu-objdump -d $(ARM)/obj/$$kernel.portable.o | \
-			grep -cE '\sf?(ml[as]|mul|add|sub)\s+v[0-9]+\.4s' || true); \
+			grep -cE '\s'$$float'(ml[as]|mul|add|sub)\s+v[0-9]+\.4s' || true); \
 		echo "$$kernel: $$count NEON instructions of arithmetic"; \
 		((count > 0)); \
 	done
